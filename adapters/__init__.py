@@ -1,0 +1,1 @@
+"""Graphs in to NumPy form, and distances back out."""

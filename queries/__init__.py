@@ -1,0 +1,1 @@
+"""Cypher files, and every graph search, run by igraph."""

@@ -1,0 +1,41 @@
+"""Recover the geodesic distances behind a network from its edges alone."""
+
+from importlib import import_module
+from pkgutil import extend_path
+from typing import TYPE_CHECKING, Any
+
+# Lets an installed copy supply `adapters` and `queries` when Python starts in the repository's root.
+__path__ = extend_path(__path__, __name__)
+
+if TYPE_CHECKING:
+    from rgg_graph.core.errors import InputError as InputError
+    from rgg_graph.core.errors import NoGeometryError as NoGeometryError
+    from rgg_graph.core.errors import RggGraphError as RggGraphError
+    from rgg_graph.core.errors import TooLargeError as TooLargeError
+    from rgg_graph.core.graph import Graph as Graph
+    from rgg_graph.core.report import Report as Report
+    from rgg_graph.facade import reconstruct as reconstruct
+    from rgg_graph.result.reconstruction import Reconstruction as Reconstruction
+
+# Imported on first use, so that `rgg-graph --help` loads neither SciPy nor Numba.
+_HOMES = {
+    "Graph": "core.graph",
+    "InputError": "core.errors",
+    "NoGeometryError": "core.errors",
+    "Reconstruction": "result.reconstruction",
+    "Report": "core.report",
+    "RggGraphError": "core.errors",
+    "TooLargeError": "core.errors",
+    "reconstruct": "facade",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

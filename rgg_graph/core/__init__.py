@@ -1,0 +1,1 @@
+"""The graph type, and what every other layer shares."""

@@ -1,0 +1,86 @@
+"""What a fit found, and how far to trust it. Plain values only, so that a report can be stored."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
+
+Verdict: TypeAlias = Literal["geometric", "weak", "none"]
+
+
+@dataclass(frozen=True, eq=False)
+class LinkCurve:
+    """The chance of an edge between two typical nodes at each of some rising distances, sparsity included."""
+
+    distances: FloatArray
+    probabilities: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """How well a fit predicts pairs that it did not see.
+
+    Attributes:
+        edges: The number of held-out edges.
+        gain: Log-likelihood above a model with degrees only, in nats for each held-out edge.
+        gain_error: The standard error of `gain`.
+        distances: The mean estimated distance in each of some bins of held-out pairs.
+        observed: The share of each bin's pairs that are edges.
+        predicted: The share that the fit expects.
+    """
+
+    edges: int
+    gain: float
+    gain_error: float
+    distances: FloatArray
+    observed: FloatArray
+    predicted: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """What a method says about a graph.
+
+    Attributes:
+        verdict: "geometric"; "weak" if no low-dimensional manifold fits or the graph is too small to tell; "none".
+        reason: Why, in a plain sentence or two.
+        dimension: The dimension of the manifold.
+        shape: "flat", "sphere", "curved", or "paths" where distances are shortest paths.
+        hubs: Whether nodes differ in how many edges they draw, wherever they are.
+        sparsity: The factor on a given link, as given or estimated; None without a link.
+        link: The chance of an edge by distance.
+        held_out: Figures on held-out pairs; None where none could be held out.
+    """
+
+    verdict: Verdict
+    reason: str
+    dimension: int
+    shape: str
+    hubs: bool
+    sparsity: float | None
+    link: LinkCurve
+    held_out: HeldOut | None
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    """The connected components, largest first: nodes and simple edges in each, and whether it was fitted."""
+
+    sizes: IntArray
+    edges: IntArray
+    fitted: BoolArray
+
+
+@dataclass(frozen=True, eq=False)
+class Report(Finding):
+    """The finding on the largest component, and facts about the whole graph.
+
+    Attributes:
+        method: "likelihood" or "cluster-net".
+        unit: What a distance of 1 is: "mean edge length" or "the link's unit".
+        components: Every component, isolated nodes included.
+    """
+
+    method: str
+    unit: str
+    components: Components

@@ -1,0 +1,48 @@
+"""What every method takes and returns."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from rgg_graph.core.arrays import FloatArray, IntArray, Link
+from rgg_graph.core.report import Finding
+
+
+class Geometry(ABC):
+    """A fitted space. Pairs are two equally long int32 arrays of node numbers; answers are float64.
+
+    Subclasses are frozen dataclasses whose fields are arrays, numbers, text, None, other such dataclasses
+    or tuples of them, so that they can be stored without pickle.
+    """
+
+    @abstractmethod
+    def distances(self, sources: IntArray, targets: IntArray) -> FloatArray:
+        """Return the estimated geodesic distance of each pair."""
+
+    @abstractmethod
+    def standard_errors(self, sources: IntArray, targets: IntArray) -> FloatArray:
+        """Return the standard error of each distance."""
+
+    @abstractmethod
+    def probabilities(self, sources: IntArray, targets: IntArray) -> FloatArray:
+        """Return the chance that each pair is an edge."""
+
+    @abstractmethod
+    def embedding(self) -> FloatArray:
+        """Return points, shape (nodes, up to 16), whose Euclidean distances follow the geodesic ones at short range."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """The user's choices, checked."""
+
+    link: Link | None = None
+    sparsity: float | None = None
+    dimension: int | None = None
+    seed: int = 0
+    require_geometry: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    geometry: Geometry
+    finding: Finding

@@ -1,0 +1,1 @@
+"""The default method: positions on a smooth surface, fitted by maximum likelihood."""

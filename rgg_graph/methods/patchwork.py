@@ -1,0 +1,72 @@
+"""The geometry of a whole graph, put together from those of its components."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
+from rgg_graph.methods.geometry import Geometry
+
+NOT_FITTED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Patchwork(Geometry):
+    """Distances are 0 from a node to itself and infinite between components.
+
+    Attributes:
+        component: Each node's component; 0 is the largest.
+        part: Each node's index in `parts`, or NOT_FITTED. One part may hold many small components.
+        local: Each node's number within its part.
+        edge_length: The mean length of a fitted edge, given to every pair in a component too small to fit.
+    """
+
+    component: IntArray
+    part: IntArray
+    local: IntArray
+    parts: tuple[Geometry, ...]
+    edge_length: float
+
+    @property
+    def fitted(self) -> BoolArray:
+        """Whether each node's component was large enough to fit."""
+        return self.part != NOT_FITTED
+
+    def distances(self, sources: IntArray, targets: IntArray) -> FloatArray:
+        return self._by_part(sources, targets, lambda part: part.distances, np.inf, self.edge_length)
+
+    def standard_errors(self, sources: IntArray, targets: IntArray) -> FloatArray:
+        return self._by_part(sources, targets, lambda part: part.standard_errors, np.inf, self.edge_length)
+
+    def probabilities(self, sources: IntArray, targets: IntArray) -> FloatArray:
+        return self._by_part(sources, targets, lambda part: part.probabilities, 0.0, 0.5)
+
+    def embedding(self) -> FloatArray:
+        """Components may overlap, and nodes that were not fitted are at the origin."""
+        pieces = [part.embedding() for part in self.parts]
+        points = np.zeros((len(self.part), max(piece.shape[1] for piece in pieces)))
+        for index, piece in enumerate(pieces):
+            nodes = np.flatnonzero(self.part == index)
+            points[nodes, : piece.shape[1]] = piece[self.local[nodes]]
+        return points
+
+    def _by_part(
+        self,
+        sources: IntArray,
+        targets: IntArray,
+        answer: Callable[[Geometry], Callable[[IntArray, IntArray], FloatArray]],
+        apart: float,
+        not_fitted: float,
+    ) -> FloatArray:
+        if not self.component.any():
+            values = answer(self.parts[0])(self.local[sources], self.local[targets])
+        else:
+            together = self.component[sources] == self.component[targets]
+            values = np.where(together, not_fitted, apart)
+            owner = np.where(together, self.part[sources], NOT_FITTED)
+            for index, part in enumerate(self.parts):
+                mine = np.flatnonzero(owner == index)
+                values[mine] = answer(part)(self.local[sources[mine]], self.local[targets[mine]])
+        values[sources == targets] = 0
+        return values

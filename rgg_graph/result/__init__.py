@@ -1,0 +1,1 @@
+"""The result of a reconstruction and its file."""

@@ -1,0 +1,1 @@
+"""Random geometric graphs with known distances."""

@@ -1,16 +1,49 @@
 """Choose the adapter for whatever the user passed."""
 
+import os
+import sys
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
+from scipy import sparse
 
+from rgg_graph.adapters import arrays
+from rgg_graph.adapters.igraph_graphs import from_igraph
+from rgg_graph.adapters.networkx_graphs import from_networkx
+from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph
 
 
+def is_a(value: Any, library: str, kind: str) -> bool:
+    """Like `isinstance`, without importing the library: if it is not loaded, none of its objects exist."""
+    return isinstance(value, getattr(sys.modules.get(library), kind, ()))
+
+
 def as_graph(source: Any) -> Graph:
-    """Return `source` in NumPy form."""
+    """Return `source` in NumPy form. Weights and directions play no part in it."""
     if isinstance(source, Graph):
         return source
     if hasattr(source, "read_graph"):
         return source.read_graph()
-    return Graph(np.arange(source.shape[0]), *source.nonzero())
+    if sparse.issparse(source):
+        return arrays.from_matrix(source)
+    if is_a(source, "igraph", "Graph"):
+        return from_igraph(source)
+    if is_a(source, "networkx", "Graph"):
+        return from_networkx(source)
+    if isinstance(source, str | os.PathLike):
+        from rgg_graph.adapters.files import read_edges
+
+        return read_edges(source).graph
+    if is_a(source, "pandas", "DataFrame") or hasattr(source, "__arrow_c_stream__"):
+        from rgg_graph.adapters.frames import from_frame
+
+        return from_frame(source)
+    if hasattr(source, "__array__"):
+        return arrays.from_array(source)
+    if isinstance(source, Iterable) and not isinstance(source, bytes | dict):
+        return arrays.from_pairs(source)
+    raise InputError(
+        f"Cannot read a graph from {type(source).__name__}. Pass an igraph or NetworkX graph, a Neo4jGraph, "
+        "an adjacency matrix, a data frame, a list or array of edges, or the path of a file."
+    )

@@ -1,1 +1,5 @@
 """The command line."""
+
+from rgg_graph.cli.root import main
+
+__all__ = ["main"]

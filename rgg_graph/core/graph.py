@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,7 @@ from scipy import sparse
 
 from rgg_graph.core.arrays import IntArray
 from rgg_graph.core.errors import InputError
+from rgg_graph.core.ids import ABSENT, IdIndex, distinct_ids, id_array, id_order
 
 
 def simple_adjacency(node_count: int, sources: IntArray, targets: IntArray) -> sparse.csr_array:
@@ -31,29 +32,55 @@ def edge_ends(adjacency: sparse.csr_array) -> tuple[IntArray, IntArray]:
     return rows[upper], adjacency.indices[upper]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Graph:
     """Node ids, and the input's edges as node numbers, in the input's order, loops and repeats included.
 
     Node numbers follow from the set of ids alone, so that the order of the input cannot change a result.
+
+    Attributes:
+        ids: The id of each node number, sorted: int64 if all are integers, otherwise objects.
+        sources: The node number at which each edge starts.
+        targets: The node number at which each edge ends.
+        vertex_numbers: Where the ids are the names of igraph vertices, the node number of each vertex index.
     """
 
     ids: np.ndarray
     sources: IntArray
     targets: IntArray
+    vertex_numbers: IntArray | None = None
 
     @classmethod
-    def from_numbered(cls, ids: Sequence[Hashable] | np.ndarray, sources: IntArray, targets: IntArray) -> Graph:
-        """Build a graph from distinct `ids` in any order, and edges given as positions in `ids`."""
-        if not isinstance(ids, np.ndarray):
-            ids = np.fromiter(ids, object, len(ids))
-        if ids.dtype == object:
-            order = np.array(sorted(range(len(ids)), key=lambda i: (type(ids[i]).__name__, repr(ids[i]))), int)
-        else:
-            order = np.argsort(ids)
-        number = np.empty(len(ids), np.int32)
-        number[order] = np.arange(len(ids))
-        return cls(ids[order], number[sources], number[targets])
+    def from_numbered(
+        cls, ids: Iterable[Hashable], sources: IntArray, targets: IntArray, *, keep_indices: bool = False
+    ) -> Graph:
+        """Build a graph from distinct `ids` in any order, and edges given as positions in `ids`.
+
+        With `keep_indices`, the ids are text, and `numbers` takes an integer for a position in `ids`.
+        """
+        given = id_array(ids)
+        order = id_order(given)
+        number = np.empty(len(given), np.int32)
+        number[order] = np.arange(len(given))
+        return cls(given[order], number[sources], number[targets], number if keep_indices else None)
+
+    @classmethod
+    def from_ends(cls, sources: Iterable[Hashable], targets: Iterable[Hashable]) -> Graph:
+        """Build a graph from the ids at the two ends of each edge."""
+        ends = id_array(sources), id_array(targets)
+        if len(ends[0]) != len(ends[1]):
+            raise InputError(f"There are {len(ends[0]):,} sources but {len(ends[1]):,} targets.")
+        ids, positions = distinct_ids(np.concatenate(ends))
+        graph = cls.from_numbered(ids, *np.split(positions, 2))
+        if ids.dtype == object and (missing := np.fromiter(map(_is_missing, graph.ids), bool)).any():
+            edge = np.argmax(missing[graph.sources] | missing[graph.targets])
+            raise InputError(
+                f"Edge {edge} (counting from 0) has a missing end: ({ends[0][edge]!r}, {ends[1][edge]!r})."
+            )
+        return graph
+
+    def __repr__(self) -> str:
+        return f"Graph({self.node_count:,} nodes, {len(self.sources):,} edges)"
 
     @property
     def node_count(self) -> int:
@@ -65,12 +92,38 @@ class Graph:
         return simple_adjacency(self.node_count, self.sources, self.targets)
 
     @cached_property
-    def _number_of(self) -> dict[Hashable, int]:
-        return {node: number for number, node in enumerate(self.ids.tolist())}
+    def _index(self) -> IdIndex:
+        return IdIndex(self.ids)
 
     def numbers(self, nodes: Iterable[Any]) -> IntArray:
-        """Return the node number of each id."""
-        try:
-            return np.array([self._number_of[node] for node in nodes], np.int32)
-        except KeyError as error:
-            raise InputError(f"No node {error.args[0]!r} in the graph.") from None
+        """Return the node number of each id. As in igraph, named vertices answer to their indices too."""
+        wanted = id_array(nodes)
+        found = self.find(wanted)
+        if found.min(initial=0) == ABSENT:
+            raise InputError(self._no_node(wanted.item(found.argmin())))
+        return found
+
+    def find(self, nodes: Iterable[Any]) -> IntArray:
+        """Like `numbers`, with ABSENT for an id that is not in the graph."""
+        wanted = id_array(nodes)
+        if self.vertex_numbers is None:
+            return self._index.find(wanted)
+        found = self._index.find(wanted) if wanted.dtype == object else np.full(len(wanted), ABSENT, np.int32)
+        unnamed = np.flatnonzero(found == ABSENT)
+        indices = self._vertex_index.find(wanted[unnamed])
+        found[unnamed] = np.where(indices == ABSENT, ABSENT, self.vertex_numbers[indices])
+        return found
+
+    @cached_property
+    def _vertex_index(self) -> IdIndex:
+        return IdIndex(np.arange(self.node_count))
+
+    def _no_node(self, node: Any) -> str:
+        examples = ", ".join(map(repr, self.ids[:3].tolist()))
+        return f"No node {node!r} in the graph." + (f" Its ids look like {examples}." if examples else "")
+
+
+def _is_missing(node: Any) -> bool:
+    # NaN and NaT differ from themselves; pandas' NA answers with neither True nor False.
+    same = node == node
+    return node is None or not (same is True or same is np.True_)

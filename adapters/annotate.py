@@ -1,0 +1,62 @@
+"""Put a value for each edge back on the user's graph."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rgg_graph.adapters.dispatch import as_graph, is_a
+from rgg_graph.adapters.igraph_graphs import vertex_ends
+from rgg_graph.core.arrays import IntArray
+from rgg_graph.core.errors import InputError
+from rgg_graph.core.graph import Graph
+
+
+def annotate(target: Any, graph: Graph, values: np.ndarray, name: str) -> None:
+    """Set the edge attribute `name` on an igraph or NetworkX graph, or that column on a pandas data frame.
+
+    `values` holds one value for each edge of `graph`. Edges are matched by their ends, so `target` may be
+    reordered or a subgraph. If it has an edge that `graph` lacks, nothing is set.
+    """
+    if is_a(target, "igraph", "Graph"):
+        # A fit with integer ids, as of this graph's matrix, knows the vertices by index even if they have names.
+        by_index = graph.ids.dtype != object
+        own = Graph(np.arange(target.vcount()), *vertex_ends(target)) if by_index else as_graph(target)
+        target.es[name] = values[matching_edges(own, graph)].tolist()
+    elif is_a(target, "networkx", "Graph"):
+        matched = values[matching_edges(as_graph(target), graph)].tolist()
+        for (_, _, attributes), value in zip(target.edges(data=True), matched, strict=True):
+            attributes[name] = value
+    elif is_a(target, "pandas", "DataFrame"):
+        matched = values[matching_edges(as_graph(target), graph)]
+        if len(matched) != len(target):
+            raise InputError("Only a data frame with one row for each edge can be annotated.")
+        target[name] = matched
+    else:
+        raise InputError(
+            f"Cannot annotate {type(target).__name__}: pass an igraph or NetworkX graph or a pandas data frame, "
+            "or use edge_distances, which follows the order of the input."
+        )
+
+
+def matching_edges(own: Graph, fitted: Graph) -> IntArray:
+    """Return for each edge of `own` the position of an edge of `fitted` between the same two nodes."""
+    number = fitted.find(own.ids)
+    renumbered = replace(fitted, sources=number[own.sources], targets=number[own.targets])
+    wanted, known = _pair_keys(renumbered), _pair_keys(fitted)
+    if np.array_equal(wanted, known):
+        return np.arange(len(known))
+    order = np.argsort(known)
+    positions = order[np.minimum(np.searchsorted(known[order], wanted), len(known) - 1)]
+    if (strangers := np.flatnonzero(known[positions] != wanted)).size:
+        source, target = own.ids.item(own.sources[strangers[0]]), own.ids.item(own.targets[strangers[0]])
+        raise InputError(
+            f"The edge ({source!r}, {target!r}) is not in the graph that was fitted, so nothing was set. "
+            "Fit this graph, or ask pair_distances for pairs that are not edges."
+        )
+    return positions
+
+
+def _pair_keys(graph: Graph) -> IntArray:
+    """Return one integer for each edge's unordered pair of ends; negative if an end is absent."""
+    return np.minimum(graph.sources, graph.targets).astype(np.int64) << 32 | np.maximum(graph.sources, graph.targets)

@@ -1,0 +1,81 @@
+"""Adjacency matrices, edge arrays and lists of edges."""
+
+from collections.abc import Iterable
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rgg_graph.core.errors import InputError
+from rgg_graph.core.graph import Graph
+
+# NetworkX's longest edge tuple is (source, target, key, data).
+_LONGEST_EDGE = 4
+
+
+def from_matrix(matrix: Any, ids: Iterable[Any] | None = None) -> Graph:
+    """Read a sparse or dense adjacency matrix. Its edges are those of `matrix.nonzero()`, in that order."""
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(
+            f"An adjacency matrix must be square, not of shape {matrix.shape}. "
+            "For a bipartite matrix B, pass scipy.sparse.block_array([[None, B], [B.T, None]])."
+        )
+    if matrix.dtype.kind not in "biuf":
+        raise InputError(f"An adjacency matrix must hold real numbers, not {matrix.dtype}.")
+    entries = matrix.tocoo(copy=False) if sparse.issparse(matrix) else matrix
+    if not np.isfinite(entries.data if sparse.issparse(matrix) else entries).all():
+        raise InputError("The adjacency matrix holds NaN or infinity. Put 0 where there is no edge.")
+    sources, targets = entries.nonzero()
+    if ids is not None:
+        return Graph.from_numbered(ids, sources, targets)
+    return Graph(np.arange(matrix.shape[0]), sources.astype(np.int32), targets.astype(np.int32))
+
+
+def from_array(source: Any) -> Graph:
+    """Read edges of shape (m, 2) or (2, m), or a dense adjacency matrix."""
+    array = np.asarray(source)
+    if array.ndim == 1 and (array.dtype == object or array.dtype.names or not len(array)):
+        return from_pairs(array.tolist())
+    if array.ndim == 2 and 2 in array.shape:
+        return Graph.from_ends(*map(whole_numbers, array.T if array.shape[1] == 2 else array))
+    if array.ndim == 2 and array.shape[0] == array.shape[1]:
+        return from_matrix(array)
+    raise InputError(
+        f"An array of shape {array.shape} is neither edges, of shape (m, 2), nor a square adjacency matrix. "
+        "If its first two columns are the edges, pass array[:, :2]."
+    )
+
+
+def whole_numbers(ends: np.ndarray) -> np.ndarray:
+    """Return floating-point ids, as `numpy.loadtxt` gives them, as integers. Other ids are returned as they are."""
+    if ends.dtype.kind != "f":
+        return ends
+    exact = (ends == np.floor(ends)) & (abs(ends) <= 2.0 ** (np.finfo(ends.dtype).nmant + 1))
+    if not exact.all():
+        edge = exact.argmin()
+        raise InputError(
+            f"Edge {edge} (counting from 0) ends at {ends[edge]}, which is not a node id. "
+            "Ids held as floats must be exact whole numbers."
+        )
+    return ends.astype(np.int64)
+
+
+def from_pairs(source: Iterable[Any]) -> Graph:
+    """Read (source, target, ...) tuples, a pair (sources, targets), or an adjacency matrix as nested lists."""
+    rows = list(source)
+    for kind in set(map(type, rows)):
+        if issubclass(kind, str | bytes | dict) or not (hasattr(kind, "__len__") and hasattr(kind, "__iter__")):
+            example = next(row for row in rows if type(row) is kind)
+            raise InputError(f"Each edge must be a pair (source, target), not {example!r:.60}.")
+    lengths = set(map(len, rows))
+    if len(rows) == 2 and max(lengths) > _LONGEST_EDGE:
+        return Graph.from_ends(*rows)
+    if lengths == {len(rows)} and len(rows) > _LONGEST_EDGE:
+        return from_matrix(np.asarray(rows))
+    if not all(2 <= length <= _LONGEST_EDGE for length in lengths):
+        example = next(row for row in rows if not 2 <= len(row) <= _LONGEST_EDGE)
+        raise InputError(f"Each edge must be a pair (source, target), not {example!r:.60}.")
+    if not all(hasattr(kind, "__getitem__") for kind in set(map(type, rows))):
+        rows = list(map(tuple, rows))
+    return Graph.from_ends(map(itemgetter(0), rows), map(itemgetter(1), rows))

@@ -16,17 +16,25 @@ if TYPE_CHECKING:
     from rgg_graph.core.report import Report as Report
     from rgg_graph.facade import reconstruct as reconstruct
     from rgg_graph.result.reconstruction import Reconstruction as Reconstruction
+    from rgg_graph.simulation.evaluation import Evaluation as Evaluation
+    from rgg_graph.simulation.evaluation import evaluate as evaluate
+    from rgg_graph.simulation.model import Simulation as Simulation
+    from rgg_graph.simulation.model import simulate as simulate
 
 # Imported on first use, so that `rgg-graph --help` loads neither SciPy nor Numba.
 _HOMES = {
+    "Evaluation": "simulation.evaluation",
     "Graph": "core.graph",
     "InputError": "core.errors",
     "NoGeometryError": "core.errors",
     "Reconstruction": "result.reconstruction",
     "Report": "core.report",
     "RggGraphError": "core.errors",
+    "Simulation": "simulation.model",
     "TooLargeError": "core.errors",
+    "evaluate": "simulation.evaluation",
     "reconstruct": "facade",
+    "simulate": "simulation.model",
 }
 __all__ = list(_HOMES)
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rgg_graph.core.report import Report as Report
     from rgg_graph.facade import reconstruct as reconstruct
     from rgg_graph.result.reconstruction import Reconstruction as Reconstruction
+    from rgg_graph.result.reconstruction import load as load
     from rgg_graph.simulation.evaluation import Evaluation as Evaluation
     from rgg_graph.simulation.evaluation import evaluate as evaluate
     from rgg_graph.simulation.model import Simulation as Simulation
@@ -33,6 +34,7 @@ _HOMES = {
     "Simulation": "simulation.model",
     "TooLargeError": "core.errors",
     "evaluate": "simulation.evaluation",
+    "load": "result.reconstruction",
     "reconstruct": "facade",
     "simulate": "simulation.model",
 }

@@ -1,33 +1,412 @@
 """The result of a reconstruction, in the user's node ids."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from __future__ import annotations
 
-from rgg_graph.core.arrays import BoolArray, FloatArray
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from numbers import Integral, Real
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
+from rgg_graph.core.compiled import in_parallel, using_threads
+from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph
+from rgg_graph.core.memory import require_memory
+from rgg_graph.core.progress import stage
 from rgg_graph.core.report import Report
 from rgg_graph.methods.patchwork import Patchwork
+from rgg_graph.queries.search import to_igraph
+from rgg_graph.result.route import Route
+
+# Whatever a plain fit does not need is imported where it is used.
+if TYPE_CHECKING:
+    import igraph
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+    from rgg_graph.queries.latent_graph import LatentGraph, Measure
+    from rgg_graph.queries.neighbours import Neighbours
+    from rgg_graph.queries.routes import Router
+    from rgg_graph.reporting.overview import Overview
+
+# Pairs go to the geometry this many at a time: its temporary arrays stay in the cache, and Ctrl-C is heard.
+_PAIRS_A_BLOCK = 65_536
+# A distance matrix is filled this many entries at a time.
+_ENTRIES_A_BLOCK = 2_000_000
+_SURPRISES_IN_A_REPORT = 15
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Reconstruction:
+    """Latent distances between the nodes of a graph, and the queries that use them.
+
+    Nodes are named by their ids. Distances are in `report.unit`, and infinite between components. In a component too
+    small to fit, every pair gets the mean length of an edge, and tables say `fitted=False`.
+
+    Attributes:
+        graph: The node ids and the edges as they were given.
+        geometry: The fitted space, in node numbers.
+        report: What the fit found, and how far to trust it.
+        threads: The most threads that a query may use; by default one a core.
+    """
+
     graph: Graph
     geometry: Patchwork
     report: Report
+    threads: int | None = None
+
+    def __repr__(self) -> str:
+        report, not_fitted = self.report, np.count_nonzero(~self.edge_fitted)
+        edges = f"{len(self.graph.sources):,} edges" + (f" ({not_fitted:,} not fitted)" if not_fitted else "")
+        components = f" in {len(report.components.sizes):,} components" if len(report.components.sizes) > 1 else ""
+        return (
+            f"<Reconstruction of {self.graph.node_count:,} nodes and {edges}{components}: "
+            f"verdict {report.verdict}, dimension {report.dimension}, {report.shape}, unit {report.unit}>"
+        )
+
+    def distance(self, source: Hashable, target: Hashable) -> float:
+        """Return the latent distance between two nodes."""
+        return float(self.pair_distances([source], [target])[0])
 
     def pair_distances(self, sources: Iterable[Any], targets: Iterable[Any]) -> FloatArray:
-        return self.geometry.distances(self.graph.numbers(sources), self.graph.numbers(targets))
+        """Return the latent distance from each source to the target in the same place."""
+        return self._distances(*self._pairs(sources, targets))
+
+    def standard_errors(self, sources: Iterable[Any], targets: Iterable[Any]) -> FloatArray:
+        """Return the standard error of each of `pair_distances`."""
+        return self._standard_errors(*self._pairs(sources, targets))
+
+    def probabilities(self, sources: Iterable[Any], targets: Iterable[Any]) -> FloatArray:
+        """Return the chance, under the fitted model, that each pair is an edge."""
+        return self._probabilities(*self._pairs(sources, targets))
+
+    def distance_matrix(self, nodes: Iterable[Any] | None = None) -> FloatArray:
+        """Return the distances among `nodes`, shape (nodes, nodes); by default among all, in the order of `graph.ids`.
+
+        Raises:
+            TooLargeError: At once, if the matrix would not fit in memory.
+        """
+        numbers = self._numbers(nodes)
+        count = len(numbers)
+        require_memory(
+            8 * count**2,
+            f"A distance matrix of {count:,} nodes",
+            "Pass fewer nodes, or call pair_distances, nearest or within for just the pairs that you need.",
+        )
+        matrix = np.empty((count, count))
+        step = max(1, min(_ENTRIES_A_BLOCK // max(count, 1), count // 8))
+        for start in range(0, count, step):
+            rows, columns = numbers[start : start + step], numbers[start:]
+            block = self._distances(rows.repeat(len(columns)), np.tile(columns, len(rows))).reshape(len(rows), -1)
+            square = block[:, : len(rows)]
+            square[:] = np.minimum(square, square.T)  # symmetric to the last bit, as SciPy's squareform demands
+            matrix[start : start + step, start:], matrix[start:, start : start + step] = block, block.T
+        return matrix
 
     @cached_property
     def edge_distances(self) -> FloatArray:
-        return self.geometry.distances(self.graph.sources, self.graph.targets)
+        """The latent distance of each edge of the input, in its order; 0 for a loop."""
+        return self._distances(self.graph.sources, self.graph.targets)
 
     @cached_property
     def edge_standard_errors(self) -> FloatArray:
-        return self.geometry.standard_errors(self.graph.sources, self.graph.targets)
+        """The standard error of each of `edge_distances`."""
+        return self._standard_errors(self.graph.sources, self.graph.targets)
+
+    @cached_property
+    def edge_probabilities(self) -> FloatArray:
+        """The chance that the fitted model gives each edge of the input."""
+        return self._probabilities(self.graph.sources, self.graph.targets)
 
     @cached_property
     def edge_fitted(self) -> BoolArray:
-        return self.geometry.fitted[self.graph.sources]
+        """Whether each edge of the input lies in a component that was large enough to fit."""
+        return self._fitted[self.graph.sources]
+
+    def nearest(self, nodes: Iterable[Any] | None = None, k: int = 10) -> pd.DataFrame:
+        """Return the `k` nodes nearest to each of `nodes` (by default all), joined to it or not.
+
+        The columns are source, target, latent_distance, rank (from 1) and fitted. A node in a component of `k` nodes
+        or fewer has fewer rows.
+        """
+        from rgg_graph.queries.neighbours import nearest
+
+        k = min(_positive("k", k), int(self.report.components.sizes[0]) - 1)
+        numbers = self._numbers(nodes)
+        return self._neighbour_frame(nearest(self._latent_graph, self._distances, numbers, k))
+
+    def within(self, nodes: Iterable[Any] | None, radius: float) -> pd.DataFrame:
+        """Return every other node within `radius` of each of `nodes` (None for all), in the columns of `nearest`."""
+        from rgg_graph.queries.neighbours import within
+
+        if not isinstance(radius, Real) or not float(radius) >= 0:
+            raise InputError(f"radius must be a number, 0 or more, not {radius!r}.")
+        numbers = self._numbers(nodes)
+        with using_threads(self.threads):
+            return self._neighbour_frame(within(self._latent_graph, self._distances, numbers, float(radius)))
+
+    def shortest_path(self, source: Hashable, target: Hashable) -> Route:
+        """Return the route along the graph's edges whose latent distances have the least sum."""
+        ends = self.graph.numbers([source, target])
+        distance = float(self._distances(ends[:1], ends[1:])[0])
+        path = self._router.route(*ends.tolist()) if distance < np.inf else ends[:0]
+        steps = self._distances(path[:-1], path[1:])
+        return Route(self.graph.ids[path].tolist(), steps, distance, bool(self._fitted[ends].all()))
+
+    def missing_links(self, count: int = 100, nodes: Iterable[Any] | None = None) -> pd.DataFrame:
+        """Return the `count` pairs likeliest to be edges that are not, among all pairs or those that touch `nodes`.
+
+        The columns are those of `pair_frame`. Components too small to fit are left out.
+        """
+        from rgg_graph.queries.links import missing_links
+
+        count, numbers = _positive("count", count), self._numbers(nodes)
+        by_degree = np.argsort(-self._degrees, kind="stable").astype(np.int32)
+        by_degree = by_degree[self._fitted[by_degree]]
+        hubs = by_degree if self.report.hubs else by_degree[:0]
+        starts = by_degree[np.isin(by_degree, numbers)]
+        return self._pair_frame(
+            *missing_links(self._latent_graph, self._probabilities, self._edges, starts, hubs, count)
+        )
+
+    def surprising_edges(self, count: int = 100) -> pd.DataFrame:
+        """Return the `count` edges that the fit finds least likely, such as shortcuts and errors in the data.
+
+        The columns are those of `pair_frame`. Loops, repeats and components too small to fit are left out.
+        """
+        return self._pair_frame(*self._surprises(_positive("count", count)))
+
+    def coordinates(self, dimensions: int = 2) -> FloatArray:
+        """Return points to plot, shape (nodes, dimensions), in the order of `graph.ids`.
+
+        A curved space cannot be drawn flat without distortion, so measure with `pair_distances`, not on these.
+        Components are set side by side; the gaps between them mean nothing.
+        """
+        from rgg_graph.result.layout import MOST_DIMENSIONS, lay_out
+
+        if _positive("dimensions", dimensions) > MOST_DIMENSIONS:
+            raise InputError(f"dimensions must be at most {MOST_DIMENSIONS}, not {dimensions}.")
+        with using_threads(self.threads):
+            return lay_out(self.geometry.component, self._distances, dimensions, self.geometry.edge_length)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one row for each edge of the input, in its order, in the columns of `pair_frame`."""
+        return self._pair_frame(self.graph.sources, self.graph.targets)
+
+    def pair_frame(self, sources: Iterable[Any], targets: Iterable[Any]) -> pd.DataFrame:
+        """Return one row for each pair: source, target, latent_distance, standard_error, probability, fitted."""
+        return self._pair_frame(*self._pairs(sources, targets))
+
+    def node_frame(self, dimensions: int = 2) -> pd.DataFrame:
+        """Return one row for each node: node, its `coordinates` as x1, x2, ..., degree, component, fitted."""
+        import pandas as pd
+
+        axes = {f"x{axis}": values for axis, values in enumerate(self.coordinates(dimensions).T, 1)}
+        facts = {"degree": self._degrees, "component": self.geometry.component, "fitted": self._fitted}
+        return pd.DataFrame({"node": self._id_series, **axes, **facts})
+
+    def to_igraph(self) -> igraph.Graph:
+        """Return an undirected igraph graph with the input's edges, in its order, weighted by latent distance.
+
+        Vertices follow `graph.ids`, which are their "name". Edges have "latent_distance", the same as "weight",
+        "standard_error" and "fitted".
+        """
+        graph = to_igraph(self.graph.node_count, self.graph.sources, self.graph.targets)
+        graph.vs["name"] = self.graph.ids.tolist()
+        graph.es["weight"] = graph.es["latent_distance"] = self.edge_distances.tolist()
+        graph.es["standard_error"] = self.edge_standard_errors.tolist()
+        graph.es["fitted"] = self.edge_fitted.tolist()
+        return graph
+
+    def annotate(self, graph: Any, name: str = "latent_distance") -> None:
+        """Set the attribute `name` on every edge of an igraph or NetworkX graph, or that column on a data frame."""
+        from rgg_graph.adapters.annotate import annotate
+
+        annotate(graph, self.graph, self.edge_distances, name)
+
+    def summary(self) -> dict[str, Any]:
+        """Return the verdict, the counts and the spread of the edges' distances, as plain values ready for JSON."""
+        from rgg_graph.result.summary import summarise
+
+        return summarise(self.graph, self.report, self.edge_fitted, self.edge_distances, self.edge_standard_errors)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the result to one file, which `rgg_graph.load` reads. The file appears whole or not at all."""
+        from rgg_graph.result.storage import write_result
+
+        write_result(path, self.graph, self.geometry, self.report)
+
+    def write_report(self, path: str | PathLike[str]) -> None:
+        """Write one self-contained HTML page: the verdict, the map, the link, the spreads, the surprising edges."""
+        from rgg_graph.reporting.page import write_page
+
+        with stage("Writing the report"):
+            write_page(path, self._overview())
+
+    def plot(self) -> Figure:
+        """Draw the map, the link and the spread of distances and errors on a new pyplot figure, and return it."""
+        from rgg_graph.reporting.charts import draw_all
+
+        return draw_all(self._overview())
+
+    def _numbers(self, nodes: Any) -> IntArray:
+        """Return the numbers of some ids, of a single id, or of all nodes for None."""
+        if nodes is None:
+            return np.arange(self.graph.node_count, dtype=np.int32)
+        if isinstance(nodes, str | bytes) or not isinstance(nodes, Iterable):
+            return self.graph.numbers([nodes])
+        if isinstance(nodes, tuple | frozenset):
+            with suppress(InputError):  # it is a collection of ids unless it is one itself
+                return self.graph.numbers([nodes])
+        return self.graph.numbers(nodes)
+
+    def _pairs(self, sources: Any, targets: Any) -> tuple[IntArray, IntArray]:
+        sources, targets = self._numbers(sources), self._numbers(targets)
+        if len(sources) != len(targets):
+            raise InputError(
+                f"Sources and targets are paired up, but there are {len(sources):,} and {len(targets):,}. "
+                "For every pair among some nodes, call distance_matrix."
+            )
+        return sources, targets
+
+    def _in_blocks(self, measure: Measure, sources: IntArray, targets: IntArray) -> FloatArray:
+        values = np.empty(len(sources))
+
+        def fill(start: int) -> None:
+            block = slice(start, start + _PAIRS_A_BLOCK)
+            values[block] = measure(sources[block], targets[block])
+
+        if len(values) > _PAIRS_A_BLOCK:
+            with using_threads(self.threads):
+                in_parallel(fill, range(0, len(values), _PAIRS_A_BLOCK))
+        elif len(values):  # starting threads would cost more than the work
+            fill(0)
+        return values
+
+    @property
+    def _distances(self) -> Measure:
+        return partial(self._in_blocks, self.geometry.distances)
+
+    @property
+    def _standard_errors(self) -> Measure:
+        return partial(self._in_blocks, self.geometry.standard_errors)
+
+    @property
+    def _probabilities(self) -> Measure:
+        return partial(self._in_blocks, self.geometry.probabilities)
+
+    @cached_property
+    def _fitted(self) -> BoolArray:
+        return self.geometry.fitted
+
+    @cached_property
+    def _edges(self) -> tuple[IntArray, IntArray]:
+        """Each edge once, without loops, pointing as it first did in the input."""
+        from rgg_graph.queries.links import pair_keys
+
+        sources, targets = self.graph.sources, self.graph.targets
+        firsts = np.unique(pair_keys(sources, targets), return_index=True)[1]
+        firsts = firsts[sources[firsts] != targets[firsts]]
+        return sources[firsts], targets[firsts]
+
+    @cached_property
+    def _degrees(self) -> IntArray:
+        return np.bincount(np.concatenate(self._edges), minlength=self.graph.node_count)
+
+    @cached_property
+    def _latent_graph(self) -> LatentGraph:
+        from rgg_graph.queries.latent_graph import LatentGraph
+
+        with stage("Linking near nodes"), using_threads(self.threads):
+            return LatentGraph(self.geometry.embedding(), self.geometry.component, self._edges, self._distances)
+
+    @cached_property
+    def _router(self) -> Router:
+        from rgg_graph.queries.routes import Router
+
+        return Router(self.graph.node_count, self._edges, self._distances(*self._edges))
+
+    @cached_property
+    def _id_series(self) -> pd.Series:
+        """The ids, converted once. Unless all are text or integers, pandas is kept from guessing at their type."""
+        import pandas as pd
+
+        ids = self.graph.ids
+        text = ids.dtype == object and all(type(node) is str and node.isprintable() for node in ids)
+        return pd.Series(ids, dtype=None if text else ids.dtype)
+
+    def _id_column(self, nodes: IntArray) -> pd.Series:
+        import pandas as pd
+
+        return pd.Series(self._id_series.array.take(nodes), dtype=self._id_series.dtype, copy=False)
+
+    def _surprises(self, count: int) -> tuple[IntArray, IntArray]:
+        from rgg_graph.queries.links import lowest
+
+        fitted = self._fitted[self._edges[0]]
+        sources, targets = (ends[fitted] for ends in self._edges)
+        chances = self._probabilities(sources, targets)
+        rare = lowest(chances, count)
+        rare = rare[np.lexsort((-self._distances(sources[rare], targets[rare]), chances[rare]))[:count]]
+        return sources[rare], targets[rare]
+
+    def _frame(self, sources: IntArray, targets: IntArray, **columns: np.ndarray) -> pd.DataFrame:
+        import pandas as pd
+
+        ends = {"source": self._id_column(sources), "target": self._id_column(targets)}
+        return pd.DataFrame({**ends, **columns, "fitted": self._fitted[sources] & self._fitted[targets]}, copy=False)
+
+    def _neighbour_frame(self, found: Neighbours) -> pd.DataFrame:
+        return self._frame(found.sources, found.targets, latent_distance=found.distances, rank=found.ranks)
+
+    def _pair_frame(self, sources: IntArray, targets: IntArray) -> pd.DataFrame:
+        return self._frame(
+            sources,
+            targets,
+            latent_distance=self._distances(sources, targets),
+            standard_error=self._standard_errors(sources, targets),
+            probability=self._probabilities(sources, targets),
+        )
+
+    def _overview(self) -> Overview:
+        from rgg_graph.reporting.overview import Overview, Surprise
+
+        measured = self.edge_fitted & (self.graph.sources != self.graph.targets)
+        ends = self._surprises(_SURPRISES_IN_A_REPORT)
+        columns = (
+            *(self.graph.ids[nodes] for nodes in ends),
+            *(measure(*ends) for measure in (self._distances, self._standard_errors, self._probabilities)),
+        )
+        return Overview(
+            report=self.report,
+            summary=self.summary(),
+            points=self.coordinates(3),
+            component=self.geometry.component,
+            edges=self._edges,
+            distances=self.edge_distances[measured],
+            standard_errors=self.edge_standard_errors[measured],
+            surprises=[Surprise(*row) for row in zip(*(column.tolist() for column in columns), strict=True)],
+            surprise_ends=ends,
+        )
+
+
+def load(path: str | PathLike[str], *, threads: int | None = None) -> Reconstruction:
+    """Read a result that `Reconstruction.save` wrote. Nothing in the file is run as code.
+
+    Raises:
+        InputError: If the file is damaged, is not a saved result, or needs a later release.
+    """
+    from rgg_graph.result.storage import read_result
+
+    return Reconstruction(*read_result(path), threads)
+
+
+def _positive(name: str, value: Any) -> int:
+    if not isinstance(value, Integral) or value < 1:
+        raise InputError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+    return int(value)

@@ -1,0 +1,66 @@
+"""The pairs on which the fit and the graph disagree most."""
+
+import numpy as np
+
+from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
+from rgg_graph.core.memory import require_memory
+from rgg_graph.queries.latent_graph import LatentGraph, Measure
+
+# Hubs are likely to be joined even when far apart, so about this many pairs with the largest are tried too.
+_HUB_PAIRS = 1_000_000
+_BYTES_A_PAIR = 200
+
+
+def pair_keys(sources: IntArray, targets: IntArray) -> IntArray:
+    """Return one integer for each pair, the same for both of its directions."""
+    return np.minimum(sources, targets).astype(np.int64) << 32 | np.maximum(sources, targets)
+
+
+def lowest(values: FloatArray, count: int) -> IntArray:
+    """Return the positions of the `count` lowest values and of any that tie with them, in no order."""
+    if count >= len(values):
+        return np.arange(len(values))
+    return np.flatnonzero(values <= np.partition(values, count - 1)[count - 1])
+
+
+def missing_links(
+    latent: LatentGraph,
+    probabilities: Measure,
+    edges: tuple[IntArray, IntArray],
+    nodes: IntArray,
+    hubs: IntArray,
+    count: int,
+) -> tuple[IntArray, IntArray]:
+    """Return the `count` likeliest pairs that are not edges and start at one of `nodes`, likeliest first.
+
+    `nodes` and `hubs` are both in order of falling degree; `hubs` is empty where degree makes no difference.
+    """
+    pairs = min(count, latent.candidates(nodes))
+    require_memory(_BYTES_A_PAIR * pairs, f"Finding {pairs:,} missing links", "Ask for fewer.")
+    joined = np.sort(pair_keys(*edges))
+    ends, chances = np.empty((2, 0), np.int32), np.empty(0)
+
+    def keep_likelier(sources: IntArray, targets: IntArray) -> BoolArray:
+        nonlocal ends, chances
+        found = probabilities(sources, targets)
+        likelier = np.flatnonzero(found > least())
+        keys = pair_keys(sources[likelier], targets[likelier])
+        new = likelier[joined[np.searchsorted(joined, keys).clip(max=len(joined) - 1)] != keys]
+        if len(new):
+            ends, chances = np.hstack([ends, [sources[new], targets[new]]]), np.concatenate([chances, found[new]])
+            top = lowest(-chances, 3 * count)  # a pair can be met from either end, and as a pair of hubs
+            top = top[np.unique(pair_keys(*ends[:, top]), return_index=True)[1]]
+            top = top[np.argsort(-chances[top], kind="stable")[:count]]
+            ends, chances = ends[:, top], chances[top]
+        # Edges count as a reason to go on: in a dense graph the first pair not joined lies beyond many that are.
+        return found > least()
+
+    def least() -> float:
+        return chances[-1] if len(chances) == count else 0.0
+
+    if len(hubs) and len(nodes):
+        near_side = nodes[: int(_HUB_PAIRS**0.5)]
+        far_side = hubs[: _HUB_PAIRS // len(near_side)]
+        keep_likelier(np.repeat(near_side, len(far_side)), np.tile(far_side, len(near_side)))
+    latent.explore(nodes, lambda rows, targets: keep_likelier(nodes[rows], targets))
+    return ends[0], ends[1]

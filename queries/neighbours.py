@@ -1,0 +1,90 @@
+"""The nodes nearest to given ones: candidates from igraph, ranked by estimated distance."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
+from rgg_graph.core.memory import require_memory
+from rgg_graph.queries.latent_graph import LatentGraph, Measure, ranks_within
+
+# A pair in an answer, with its share of sorting and of the data frame.
+_BYTES_A_PAIR = 100
+# The size of a radius query's answer is judged from this many of its nodes.
+_SAMPLE = 32
+# No answer of fewer pairs than this needs judging.
+_SMALL_ANSWER = 5_000_000
+# The embedding is trusted to within 2 %, which also keeps rounding out of the count of nodes within a chord.
+_CHORD_SHARE = 0.98
+
+
+class Neighbours(NamedTuple):
+    """Pairs in the order of the asked nodes, nearest first; `ranks` count from 1."""
+
+    sources: IntArray
+    targets: IntArray
+    distances: FloatArray
+    ranks: IntArray
+
+
+def nearest(latent: LatentGraph, distances: Measure, nodes: IntArray, k: int) -> Neighbours:
+    """Return the `k` nearest of each node, or as many as its component holds."""
+    require_memory(
+        _BYTES_A_PAIR * len(nodes) * k,
+        f"The {k:,} nearest of {len(nodes):,} nodes",
+        "Choose a smaller k, or fewer nodes at a time.",
+    )
+    best, lengths = np.zeros((len(nodes), k), np.int32), np.full((len(nodes), k), np.inf)
+
+    def keep_nearer(rows: IntArray, targets: IntArray) -> BoolArray:
+        found = distances(nodes[rows], targets)
+        nearer = found < lengths[rows, -1]
+        changed = np.unique(rows[nearer])
+        old_rows, old_ranks = np.nonzero(lengths[changed] < np.inf)
+        old = changed[old_rows], old_ranks
+        rows, targets, found = _sorted(
+            np.concatenate([old[0], rows[nearer]]),
+            np.concatenate([best[old], targets[nearer]]),
+            np.concatenate([lengths[old], found[nearer]]),
+        )
+        ranks = ranks_within(rows)
+        top = ranks < k
+        best[rows[top], ranks[top]], lengths[rows[top], ranks[top]] = targets[top], found[top]
+        return nearer
+
+    latent.explore(nodes, keep_nearer)
+    rows, ranks = np.nonzero(lengths < np.inf)
+    return Neighbours(nodes[rows], best[rows, ranks], lengths[rows, ranks], ranks + 1)
+
+
+def within(latent: LatentGraph, distances: Measure, nodes: IntArray, radius: float) -> Neighbours:
+    """Return every other node within `radius` of each node."""
+    if len(nodes) > _SAMPLE and latent.candidates(nodes) > _SMALL_ANSWER:
+        sample = np.random.default_rng(0).choice(nodes, _SAMPLE, replace=False)
+        pairs = len(within(latent, distances, sample, radius).targets) * len(nodes) // _SAMPLE
+        require_memory(
+            _BYTES_A_PAIR * pairs,
+            f"About {pairs:,} pairs are within {radius:g}, which",
+            "Choose a smaller radius, or fewer nodes at a time.",
+        )
+    # An empty shell does not end the search while the embedding shows nodes beyond a gap.
+    chord = _CHORD_SHARE * radius
+    awaited = latent.count_within_chord(nodes, chord)
+    kept = [(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0))]
+
+    def keep_inside(rows: IntArray, targets: IntArray) -> BoolArray:
+        found = distances(nodes[rows], targets)
+        inside = found <= radius
+        kept.append((rows[inside], targets[inside], found[inside]))
+        open_ = np.flatnonzero(awaited[rows] > 0)
+        np.subtract.at(awaited, rows[open_[latent.chords(nodes[rows[open_]], targets[open_]) <= chord]], 1)
+        return inside | (awaited[rows] > 0)
+
+    latent.explore(nodes, keep_inside)
+    rows, targets, found = _sorted(*map(np.concatenate, zip(*kept, strict=True)))
+    return Neighbours(nodes[rows], targets, found, ranks_within(rows) + 1)
+
+
+def _sorted(rows: IntArray, targets: IntArray, lengths: FloatArray) -> tuple[IntArray, IntArray, FloatArray]:
+    order = np.lexsort((targets, lengths, rows))
+    return rows[order], targets[order], lengths[order]

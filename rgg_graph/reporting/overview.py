@@ -1,0 +1,54 @@
+"""What the page and the plot show of a result."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from rgg_graph.core.arrays import FloatArray, IntArray
+from rgg_graph.core.report import Report
+
+
+class Surprise(NamedTuple):
+    """An edge that the fit finds unlikely."""
+
+    source: Hashable
+    target: Hashable
+    distance: float
+    standard_error: float
+    probability: float
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """Plain values, so that drawing needs to know nothing of how they were found.
+
+    Attributes:
+        report: What the fit found.
+        summary: `Reconstruction.summary()`.
+        points: Three coordinates for each node.
+        component: Each node's component; 0 is the largest.
+        edges: The node numbers at the ends of each distinct edge.
+        distances: The distances of the fitted edges, without loops.
+        standard_errors: Their standard errors.
+        surprises: The least likely edges, the least likely first.
+        surprise_ends: Their node numbers.
+    """
+
+    report: Report
+    summary: dict[str, Any]
+    points: FloatArray
+    component: IntArray
+    edges: tuple[IntArray, IntArray]
+    distances: FloatArray
+    standard_errors: FloatArray
+    surprises: list[Surprise]
+    surprise_ends: tuple[IntArray, IntArray]
+
+    @property
+    def headline(self) -> str:
+        """The verdict in plain words."""
+        return {
+            "geometric": f"The edges follow a hidden space of dimension {self.report.dimension}",
+            "weak": "The evidence for a hidden space is weak",
+            "none": "The edges show no sign of a hidden space",
+        }[self.report.verdict]

@@ -1,0 +1,97 @@
+"""Decide whether a table's first row is a header, and which rows are comments."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rgg_graph.adapters.columns import are_paired, likely_ends, listed
+from rgg_graph.adapters.files.edge_file import ReadOptions
+from rgg_graph.adapters.files.layout import CERTAIN_COMMENT, COMMENT_MARKS, WHITESPACE, Layout, cells, names_the_ends
+from rgg_graph.adapters.files.parsing import holds_any
+from rgg_graph.core.errors import InputError
+
+_SAMPLE_ROWS = 1000
+_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
+
+
+def split_header(table: pa.Table, layout: Layout, options: ReadOptions) -> tuple[list[str] | None, pa.Table]:
+    """Return the columns' names, if the file gives them, and the rows of data."""
+    first = _row(table, 0)
+    if options.comments is not False and first[0].startswith(COMMENT_MARKS):
+        bare = [first[0].lstrip("#%"), *first[1:]]
+        if options.header is not False and (names_the_ends(bare, options) or are_paired(*bare[:2])):
+            first = bare
+    if options.header or (options.header is None and names_the_ends(first, options)):
+        return first, _without_comments(table.slice(1), options, marks_are_usual=layout.separator == WHITESPACE)
+    table = _without_comments(table, options, marks_are_usual=layout.separator in (WHITESPACE, "\t"))
+    if options.header is None and len(table) and _starts_with_header(table):
+        return _row(table, 0), table.slice(1)
+    return _commented_header(layout, options, table.num_columns), table
+
+
+def _row(table: pa.Table, index: int) -> list[str]:
+    return [column[index].as_py().strip() for column in table.columns]
+
+
+def _commented_header(layout: Layout, options: ReadOptions, width: int) -> list[str] | None:
+    """Return the names in a comment just above the data, as SNAP and `numpy.savetxt` write them."""
+    if not layout.preamble or options.header is False:
+        return None
+    names = cells(layout.preamble[-1].lstrip("#% "), layout.separator)
+    return names if len(names) == width and (names_the_ends(names, options) or are_paired(*names[:2])) else None
+
+
+def _shape(text: str) -> str:
+    """Return "Aa0" for "Node12", and "0" for any number."""
+    if _NUMBER.fullmatch(text):
+        return "0"
+    kinds = ("0" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in text)
+    return re.sub(r"(.)\1+", r"\1", "".join(kinds))
+
+
+def _starts_with_header(table: pa.Table) -> bool:
+    first, body = _row(table, 0), table.slice(1)
+    below = [{_shape(cell.strip()) for cell in column[:_SAMPLE_ROWS].to_pylist()} - {""} for column in body.columns]
+    over_numbers = [_shape(cell) == "0" for cell, shapes in zip(first, below, strict=True) if shapes == {"0"}]
+    if first == [str(column) for column in range(len(first))] and "0" not in below[0] | below[1] and len(body):
+        return True  # pandas' default names
+    if first[0] == "" and len(first) > 2:
+        return True  # an index column
+    if any(over_numbers) or "0" in map(_shape, first[:2]):
+        return False
+    if over_numbers:
+        return True
+    ends = likely_ends(first) or (0, 1)
+    names = pa.array([first[end] for end in ends])
+    if any(pc.any(pc.is_in(pc.utf8_trim_whitespace(body[end]), names)).as_py() for end in ends):
+        return False
+    shapes = {_shape(first[end]) for end in ends} & (below[ends[0]] | below[ends[1]])
+    if any("0" in shape for shape in shapes):
+        return False
+    if are_paired(first[ends[0]], first[ends[1]]) or (not shapes and len(below[ends[0]] | below[ends[1]]) <= 2):
+        return True
+    raise InputError(f"Cannot tell if the first row ({listed(first)}) is a header. Give --header or --no-header.")
+
+
+def _without_comments(table: pa.Table, options: ReadOptions, marks_are_usual: bool) -> pa.Table:
+    """Drop comments, but keep ids such as "#tag". `marks_are_usual` says that the format is known for comments."""
+    if options.comments is False or not holds_any(table[0], b"#%`"):
+        return table
+    table = table.filter(pc.invert(pc.match_substring_regex(table[0], CERTAIN_COMMENT)))
+    marked = pc.match_substring_regex(table[0], r"^\s*[#%]")
+    unmarked = table.filter(pc.invert(marked))
+    if options.comments or len(unmarked) == len(table):
+        return unmarked
+    marks_start_ids = not len(unmarked) or pc.any(pc.match_substring_regex(table[1], r"^\s*[#%]\S")).as_py()
+    if marks_start_ids:
+        return table
+    if marks_are_usual:
+        return unmarked
+    bare = pc.utf8_ltrim(table[0].filter(marked), "#% ")
+    if any(pc.any(pc.is_in(end, bare.combine_chunks())).as_py() for end in unmarked.columns[:2]):
+        raise InputError(
+            f"Cannot tell if the row that starts {table[0].filter(marked)[0].as_py()!r:.40} is a comment or an edge. "
+            "Give --comments or --no-comments."
+        )
+    return table

@@ -1,0 +1,146 @@
+"""Work out from its first lines how a text file is laid out: the separator, the width, and where the table starts."""
+
+import csv
+import re
+import warnings
+from collections import Counter
+from dataclasses import dataclass
+
+from rgg_graph.adapters.columns import column_position, standard_ends
+from rgg_graph.adapters.files.edge_file import ReadOptions
+from rgg_graph.core.errors import InputError
+
+WHITESPACE = " "
+COMMENT_MARKS = ("#", "%")
+# Unlike "#tag", this cannot be the start of an id.
+CERTAIN_COMMENT = r"^\s*(?:[#%]+(?:\s|$)|```)"
+
+# Where several fit equally well, the rarest in ordinary text is the likeliest.
+_SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
+_HEAD_BYTES = 1 << 20
+_SAMPLE_LINES = 200
+_LONGEST_TITLE = 30
+# A cell that still holds a separator, two numbers, or two ids and a weight was split in the wrong place.
+_UNSPLIT = re.compile(r"[\t;|,]|^\d+ +\d+$|^\S+ +\S+ +[-\d{]")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to parse a text file.
+
+    Attributes:
+        separator: The character between cells, or WHITESPACE for any run of spaces and tabs.
+        quoted: Whether double quotes enclose cells, rather than being text.
+        padded: Whether a space follows each separator.
+        width: The number of cells in the table's first row.
+        start: The offset in bytes of that row.
+        first_line: Its line number, from 1.
+        preamble: The lines above it.
+    """
+
+    separator: str
+    quoted: bool
+    padded: bool
+    width: int
+    start: int
+    first_line: int
+    preamble: list[str]
+
+
+def cells(line: str, separator: str) -> list[str]:
+    """Return the trimmed cells of one line."""
+    if separator == WHITESPACE and '"' not in line:
+        return line.split()
+    row = next(csv.reader([line.strip(" \r\n")[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True))
+    return [cell.strip() for cell in row]
+
+
+def find_layout(contents: bytes, options: ReadOptions) -> Layout:
+    """Return the layout of UTF-8 text."""
+    raw_lines = contents[:_HEAD_BYTES].splitlines(keepends=True)
+    if len(contents) > _HEAD_BYTES:
+        raw_lines.pop()
+    if raw_lines and raw_lines[0].count(0) > 1:  # UTF-16 without its mark, or no text at all
+        raise UnicodeError
+    lines: list[str] = []
+    sample: dict[int, str] = {}
+    for number, line in enumerate(map(bytes.decode, raw_lines)):
+        lines.append(line)
+        if line.strip(' \t\r\n,;|"') and not _is_note(line, options):
+            sample[number] = line
+        if len(sample) == _SAMPLE_LINES:
+            break
+    if not sample:
+        raise InputError("The file holds no edges.")
+    separator = options.separator or max(_SEPARATORS, key=lambda each: _fitness(list(sample.values()), each, options))
+    rows = {number: cells(line, separator) for number, line in sample.items()}
+    first = _first_row(rows, options)
+    if titles := [line.strip() for number, line in sample.items() if number < first and line[0] not in COMMENT_MARKS]:
+        warnings.warn(f"Skipped the text above line {first + 1}, which starts {titles[0]!r:.60}.", stacklevel=2)
+    body = [line for number, line in sample.items() if number >= first]
+    return Layout(
+        separator=separator,
+        quoted=_uses_quotes(body, separator),
+        padded=separator != WHITESPACE and all(separator + " " in line for line in body[1:]),
+        width=len(rows[first]),
+        start=sum(map(len, raw_lines[:first])),
+        first_line=first + 1,
+        preamble=lines[:first],
+    )
+
+
+def _is_note(line: str, options: ReadOptions) -> bool:
+    if re.fullmatch(r'"?sep=.?"?\s*', line):  # Excel's hint
+        return True
+    if options.comments is None:
+        return re.match(CERTAIN_COMMENT, line) is not None
+    return options.comments and line.lstrip().startswith(COMMENT_MARKS)
+
+
+def names_the_ends(row: list[str], options: ReadOptions) -> bool:
+    """Return whether a row is beyond doubt the header."""
+    chosen = [name for name in (options.source, options.target) if name and not name.isdecimal()]
+    if chosen and all(column_position(list(dict.fromkeys(row)), name) is not None for name in chosen):
+        return True
+    return standard_ends(row) is not None
+
+
+def _fitness(lines: list[str], separator: str, options: ReadOptions) -> tuple[bool, bool, bool]:
+    rows = [row for line in lines if len(row := cells(line, separator)) > 1]
+    has_header = any(names_the_ends(row, options) for row in rows[:_LONGEST_TITLE])
+    splits = 2 * len(rows) > len(lines)
+    clean = 2 * sum(not any(map(_UNSPLIT.search, row[:2])) for row in rows) > len(rows)
+    return splits, has_header, splits and clean
+
+
+def _first_row(rows: dict[int, list[str]], options: ReadOptions) -> int:
+    """Return the number of the line with the header, or else with the first edge."""
+    top = list(rows.items())[:_LONGEST_TITLE]
+    usual = Counter(map(len, rows.values())).most_common(1)[0][0]
+    if options.header is not False:
+        for number, row in top:
+            if names_the_ends(row, options) and len(row) >= min(usual, len(top[0][1])):
+                return number
+    for number, row in top:
+        filled = sum(map(bool, row))
+        is_title = filled < 2 and (len(row) < usual or not _looks_like_edge(row, rows))
+        is_remark = len(row) != usual and row[0].startswith(COMMENT_MARKS) and options.comments is None
+        if not is_title and not is_remark:
+            return number
+    raise InputError(
+        f"Expected two columns of node ids, but line {top[0][0] + 1} has only {' '.join(top[0][1]).strip()!r:.60}. "
+        "If they are there, give the character between them with --separator."
+    )
+
+
+def _looks_like_edge(row: list[str], rows: dict[int, list[str]]) -> bool:
+    """Tell an edge that lacks an end, which is an error, from a title that a spreadsheet padded with separators."""
+    text = "".join(row)
+    return text.isdecimal() or sum(text in other for other in rows.values()) > 1
+
+
+def _uses_quotes(lines: list[str], separator: str) -> bool:
+    if separator == WHITESPACE:
+        return any(re.match(r'\s*(?:\S+ +)?"', line) for line in lines)
+    # Tab-separated files often hold quotes as plain text, as in: "Weird Al" Yankovic.
+    return separator != "\t" or not any(re.search(r'(?:^|\t)"[^"\t]*"[^"\t\r\n]', line) for line in lines)

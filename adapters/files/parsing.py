@@ -1,0 +1,135 @@
+"""Parse delimited text into a table of text, a header row included."""
+
+import csv
+import io
+import re
+from itertools import zip_longest
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from rgg_graph.adapters.files.layout import CERTAIN_COMMENT, COMMENT_MARKS, WHITESPACE, Layout
+from rgg_graph.core.errors import InputError
+
+# Arrow fails on a row that spans two blocks.
+_BLOCK_BYTES = 1 << 23
+
+
+def parse(contents: bytes, layout: Layout, comments: bool | None) -> pa.Table:
+    """Return the rows from `layout.start` on. Comments as wide as the table are still among them."""
+    is_split = layout.separator == WHITESPACE and not layout.quoted
+    table = _parse_regular(contents, layout, comments)
+    if table is None or (is_split and not _single_spaced(contents, layout, table)):
+        table = _parse_whitespace(contents, layout, comments) if is_split else _parse_by_row(contents, layout, comments)
+    if layout.padded:
+        table = pa.table([pc.utf8_ltrim(column, " ") for column in table.columns], table.column_names)
+    return table
+
+
+def _is_filler(text: str, separator: str, comments: bool | None) -> bool:
+    """Return whether a line of the wrong width is blank or a comment."""
+    if not text.strip(f' \t"{separator}'):
+        return True
+    return comments is not False and (text.lstrip().startswith(COMMENT_MARKS) or bool(re.match(CERTAIN_COMMENT, text)))
+
+
+def _parse_regular(contents: bytes, layout: Layout, comments: bool | None) -> pa.Table | None:
+    """Parse with Arrow, on all cores. Return None if the rows differ in width or their quotes need a closer look."""
+    has_quotes = layout.quoted and b'"' in contents
+    if has_quotes and f'{layout.separator} "'.encode() in contents:
+        return None
+    if not contents.isascii():
+        contents.decode()
+    names = [str(column) for column in range(layout.width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(contents)[layout.start :],
+            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
+            pyarrow.csv.ParseOptions(
+                delimiter=layout.separator,
+                quote_char=has_quotes and '"',
+                invalid_row_handler=lambda row: "skip" if _is_filler(row.text, layout.separator, comments) else "error",
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    # Arrow lets a quote that is never closed swallow the rows after it.
+    if has_quotes and any(holds_any(column, b"\r\n") for column in table.columns):
+        return None
+    return table
+
+
+def holds_any(column: pa.ChunkedArray, characters: bytes) -> bool:
+    """Return whether the bytes behind a text column hold one of `characters`: far faster than asking each cell."""
+    texts = (chunk.buffers()[2].to_pybytes() for chunk in column.chunks if len(chunk))
+    return any(character in text for text in texts for character in characters)
+
+
+def _single_spaced(contents: bytes, layout: Layout, table: pa.Table) -> bool:
+    if contents.find(b"\t", layout.start) >= 0 or contents.find(b"{", layout.start) >= 0:
+        return False
+    return all(pc.min(pc.binary_length(column)).as_py() for column in table.columns) and not any(
+        holds_any(column, b"#%") for column in table.columns[2:]
+    )
+
+
+def _parse_by_row(contents: bytes, layout: Layout, comments: bool | None) -> pa.Table:
+    reader = csv.reader(
+        io.StringIO(contents[layout.start :].decode(), newline=""),
+        delimiter=layout.separator,
+        quoting=csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE,
+        skipinitialspace=layout.padded or f'{layout.separator} "'.encode() in contents,
+        strict=True,
+    )
+    rows, line = [], layout.first_line
+    try:
+        for row in reader:
+            if len(row) == layout.width:
+                rows.append(tuple(row))
+            elif not _is_filler(text := layout.separator.join(row), layout.separator, comments):
+                if len(row) < 2 or "".join(row[layout.width :]).strip():
+                    raise _wrong_width(line, len(row), layout.width, text)
+                rows.append(tuple(row[: layout.width]))
+            line = layout.first_line + reader.line_num
+    except csv.Error as error:
+        raise InputError(f"Line {line} has a quote that is not closed where its cell ends ({error}).") from None
+    columns = [pa.array(column, pa.string()) for column in zip_longest(*rows, fillvalue="")]
+    return pa.table(columns, [str(column) for column in range(len(columns))])
+
+
+def _parse_whitespace(contents: bytes, layout: Layout, comments: bool | None) -> pa.Table:
+    text = contents[layout.start :].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+    if comments is not False and any(mark in text for mark in (b"#", b"%", b"`")):
+        lines = pc.replace_substring_regex(lines, rf"{CERTAIN_COMMENT}.*|\s[#%]\s.*", "")
+    lines = pc.ascii_trim_whitespace(lines)
+    # NetworkX writes an edge's attributes as a dict, spaces and all.
+    has_dicts = re.match(rb"\s*\S+[ \t]+\S+[ \t]+\{", text)
+    rows = pc.ascii_split_whitespace(lines, max_splits=2 if has_dicts else None)
+    widths = pc.list_value_length(rows).to_numpy()
+    kept = pc.binary_length(lines).to_numpy() > 0
+    marked = pc.match_substring_regex(lines, "^[#%]").to_numpy(zero_copy_only=False) & (comments is not False)
+    first_width = widths[0]
+    # A weight may be left out, but rows of many widths are ids with spaces in them, or lists of neighbours.
+    odd = np.flatnonzero(kept & ~marked & (widths != first_width))
+    width = max(first_width, 3) if len(odd) else first_width
+    wrong = odd[(widths[odd] < 2) | (widths[odd] > width) | (widths[odd] != widths[odd[:1]])]
+    if not len(wrong) and len(odd):
+        longer = pc.list_element(rows.filter(kept & ~marked & (widths == width)), width - 1)
+        wrong = odd[:0] if pc.all(pc.match_substring_regex(longer, r"^[-+.]?\d")).as_py() else odd
+    if len(wrong):
+        raise _wrong_width(layout.first_line + wrong[0], widths[wrong[0]], first_width, lines[wrong[0]].as_py())
+    kept &= ~marked | (widths == first_width)
+    starts, widths = rows.offsets.to_numpy()[:-1][kept], widths[kept]
+    columns = [rows.values.take(pa.array(starts + column, mask=widths <= column)) for column in range(width)]
+    return pa.table([column.fill_null("") for column in columns], [str(column) for column in range(width)])
+
+
+def _wrong_width(line: int, found: int, expected: int, text: str) -> InputError:
+    return InputError(
+        f"Line {line} has {found} {'column' if found == 1 else 'columns'} where the first row has {expected}: "
+        f"{text!r:.80}. Each line must be one edge, with quotes around text that holds the separator."
+    )

@@ -1,0 +1,135 @@
+"""Open a graph file, and hand it to the reader for its format."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import os
+import re
+import sys
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from rgg_graph.adapters.files import graph_formats, tables
+from rgg_graph.adapters.files.edge_file import EdgeFile, ReadOptions
+from rgg_graph.core.errors import InputError
+from rgg_graph.core.memory import require_memory
+from rgg_graph.core.progress import stage
+
+# A table and its graph take about this many bytes for each byte of text.
+_BYTES_A_BYTE = 6
+_CHUNK_BYTES = 1 << 26
+_HEAD_BYTES = 1 << 16
+
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_COMMENTS = rb"(?:\s|[#%][^\r\n]*+)*+"
+# Formats are told by how they begin, since names such as .txt, .net and .xml are used for several.
+_READERS: dict[bytes, Callable[[bytes, ReadOptions], EdgeFile]] = {
+    rb"PAR1[\x00-\x1f]": tables.read_parquet,
+    rb"(?i)\s*%%?MatrixMarket": graph_formats.read_matrix_market,
+    rb"(?s)\s*<.*<graphml|\s*<graphml": graph_formats.read_graphml,
+    rb"(?i)" + _COMMENTS + rb"\*(?:vertices|network)\b": graph_formats.read_pajek,
+    _COMMENTS + rb'(?:[A-Za-z]\w*\s+(?:"[^"]*"|[\d.]+)\s+)*graph\s*\[': graph_formats.read_gml,
+}
+_NOT_READ = {
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a zip archive or a workbook",
+    rb'\s*(?:\{\s*"|\[\s*[\[{])': "JSON",
+    rb"(?i)\s*<(?:\?xml|!doctype|html|gexf)": "XML or HTML, but not GraphML",
+    rb"\s*(?:strict\s+)?(?:di)?graph\b[^\r\n,;]*\{": "a Graphviz file",
+}
+
+
+def read_edges(
+    path: str | os.PathLike[str],
+    *,
+    source: str | None = None,
+    target: str | None = None,
+    header: bool | None = None,
+    separator: str | None = None,
+    comments: bool | None = None,
+    node_id: str | None = None,
+    encoding: str | None = None,
+    verbatim: bool = False,
+) -> EdgeFile:
+    """Read an edge list in text or Parquet, or a GraphML, GML, Pajek or Matrix Market file, compressed or not.
+
+    The options are needed only where the file is ambiguous, and the error then names the one to give.
+
+    Args:
+        path: The file, or "-" for standard input.
+        source: The column of the edges' starts, by name, or by number counting from 1.
+        target: The column of their ends.
+        header: Whether the first row names the columns.
+        separator: The character between columns; a space stands for any run of spaces and tabs.
+        comments: Whether lines that start with # or % are comments.
+        node_id: The node attribute to use as the id, in GraphML, GML and Pajek.
+        encoding: The encoding of the text, if not UTF-8.
+        verbatim: Take ids exactly as they are spelled, spaces around them included.
+    """
+    if (source is None) != (target is None):
+        raise InputError("Give both --source and --target, or neither.")
+    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n\0'):
+        raise InputError(f"The separator must be one ASCII character, such as ';', not {separator!r}.")
+    try:
+        codecs.lookup(encoding or "utf-8")
+    except LookupError:
+        raise InputError(f"No encoding is called {encoding!r}. Usual ones are utf-8, cp1252 and utf-16.") from None
+    options = ReadOptions(source, target, header, separator, comments, node_id, verbatim)
+    name = "standard input" if path == "-" else os.fspath(path)
+    with stage(f"Reading {Path(name).name}"):
+        try:
+            contents = _unpacked(_stored_bytes(path))
+            if encoding:
+                contents = contents.decode(encoding).encode()
+            contents = contents.removeprefix(codecs.BOM_UTF8)
+            return _reader(contents[:_HEAD_BYTES])(contents, options)
+        except UnicodeError:
+            raise InputError(
+                f"{name}: The text is not {encoding or 'UTF-8'}. Give its encoding with --encoding, "
+                "such as cp1252 or utf-16."
+            ) from None
+        except (InputError, pa.ArrowException) as error:
+            raise InputError(f"{name}: {' '.join(str(error).splitlines())}") from None
+
+
+def _require_room(size: int) -> None:
+    require_memory(_BYTES_A_BYTE * size, "Reading the file", "Keep only the two columns of node ids.")
+
+
+def _stored_bytes(path: str | os.PathLike[str]) -> bytes:
+    if path == "-":
+        return sys.stdin.buffer.read()
+    try:
+        _require_room(Path(path).stat().st_size)
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"{error.strerror}.") from None
+
+
+def _unpacked(stored: bytes) -> bytes:
+    unpack = next((unpack for magic, unpack in _UNPACKERS.items() if stored.startswith(magic)), None)
+    if unpack is None:
+        return stored
+    contents = io.BytesIO()
+    try:
+        with unpack(io.BytesIO(stored)) as stream:
+            while contents.write(stream.read(_CHUNK_BYTES)):
+                _require_room(contents.tell())
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(f"The compressed file is damaged or cut short ({error}).") from None
+    return contents.getvalue()
+
+
+def _reader(head: bytes) -> Callable[[bytes, ReadOptions], EdgeFile]:
+    for pattern, reader in _READERS.items():
+        if re.match(pattern, head):
+            return reader
+    for pattern, kind in _NOT_READ.items():
+        if re.match(pattern, head):
+            raise InputError(f"This is {kind}. Save the edges as CSV, Parquet, GraphML, GML, Pajek or Matrix Market.")
+    return tables.read_text

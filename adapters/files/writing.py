@@ -1,0 +1,149 @@
+"""Write a table as CSV, TSV or Parquet."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import os
+import sys
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from rgg_graph.adapters.files.spreadsheets import formulas, guarded
+from rgg_graph.core.atomic import whole_file
+from rgg_graph.core.errors import InputError
+from rgg_graph.core.progress import Advance, stage
+
+_ROWS_A_BATCH = 1 << 16
+# Level 1 is several times faster than gzip's default, for files about a tenth larger.
+_PACKERS: dict[str, Callable[..., Any]] = {
+    ".gz": partial(gzip.open, compresslevel=1),
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+_PARQUET = (".parquet", ".pq")
+_NOT_WRITTEN = (".graphml", ".gml", ".net", ".mtx", ".gexf", ".xml", ".xlsx", ".xls", ".json", ".zip", ".zst")
+
+
+def _suffixes(path: str | os.PathLike[str] | None) -> tuple[str, str]:
+    """Return the suffixes of the format and of the compression, such as (".csv", ".gz")."""
+    name = Path(os.fspath(path or "").lower())
+    return (Path(name.stem).suffix, name.suffix) if name.suffix in _PACKERS else (name.suffix, "")
+
+
+def check_format(path: str | os.PathLike[str] | None, table: pa.Table | None = None) -> None:
+    """Raise `InputError` if `path` names a format that is not written, or that cannot hold the table's columns."""
+    suffix, packing = _suffixes(path)
+    if suffix in _NOT_WRITTEN or (suffix in _PARQUET and packing):
+        raise InputError(f"Cannot write {suffix}{packing} files. Name the output .csv, .tsv, .csv.gz or .parquet.")
+    if table is None:
+        return
+    if suffix in _PARQUET:
+        if len(set(table.column_names)) < table.num_columns:
+            raise InputError("Parquet cannot hold two columns of one name. Name the output .csv.")
+        return
+    for field, column in zip(table.schema, table.columns, strict=True):
+        try:
+            (column if "binary" in str(field.type) else column[:1]).cast(pa.large_string())
+        except pa.ArrowException:
+            raise InputError(f"CSV cannot hold the column {field.name!r}. Name the output .parquet.") from None
+
+
+def write_table(table: Any, path: str | os.PathLike[str] | None = None, *, verbatim: bool = False) -> None:
+    """Write an Arrow table or a data frame, whole or not at all, in the format that the name's suffix says.
+
+    Without a path, CSV goes to standard output. In CSV and TSV, text that a spreadsheet would evaluate gets an
+    apostrophe before it, unless `verbatim`.
+    """
+    if not isinstance(table, pa.Table):
+        table = pa.Table.from_pandas(table, preserve_index=False)
+    check_format(path, table)
+    suffix, packing = _suffixes(path)
+    if path is None:
+        sys.stdout.flush()
+        _write_text(table, sys.stdout.buffer, ",", verbatim, lambda rows: None)
+        sys.stdout.buffer.flush()
+        return
+    with stage(f"Writing {Path(path).name}", len(table)) as advance, whole_file(path) as temporary:
+        if suffix in _PARQUET:
+            from pyarrow import parquet
+
+            parquet.write_table(table, temporary)
+            return
+        with _PACKERS.get(packing, open)(temporary, "wb") as stream:
+            _write_text(table, stream, "\t" if suffix in (".tsv", ".tab") else ",", verbatim, advance)
+
+
+def _write_text(table: pa.Table, stream: IO[bytes], separator: str, verbatim: bool, advance: Advance) -> None:
+    names, guards = (table.column_names, 0) if verbatim else _guard_names(table.column_names)
+    header = io.StringIO()
+    csv.writer(header, delimiter=separator, lineterminator="\n").writerow(names)
+    stream.write(header.getvalue().encode())
+    batches, threads = table.to_batches(_ROWS_A_BATCH), pa.cpu_count()
+    with ThreadPoolExecutor(threads) as pool:
+        # A few batches at a time bound the memory, and let Ctrl-C through.
+        for start in range(0, len(batches), 4 * threads):
+            group = batches[start : start + 4 * threads]
+            for text, count in pool.map(partial(_formatted, separator=separator, verbatim=verbatim), group):
+                stream.write(text)
+                guards += count
+            advance(sum(map(len, group)))
+    if guards:
+        warnings.warn(
+            f"Cells that a spreadsheet would run as formulas now start with an apostrophe: {guards:,}. "
+            "--verbatim or Parquet output leaves them as they are.",
+            stacklevel=2,
+        )
+
+
+def _guard_names(names: list[str]) -> tuple[list[str], int]:
+    cells, count = _guard(pa.array(names, pa.string()))
+    return cells.to_pylist(), count
+
+
+def _guard(column: pa.Array) -> tuple[pa.Array, int]:
+    if pa.types.is_primitive(column.type) or pa.types.is_decimal(column.type):
+        return column, 0
+    cells = column if column.type == pa.string() else column.cast(pa.string())
+    if not _may_hold_formula(cells):
+        return cells, 0
+    is_formula = formulas(cells)
+    return guarded(cells, is_formula), is_formula.true_count
+
+
+def _may_hold_formula(cells: pa.Array) -> bool:
+    """Look at each cell's first byte, which is many times faster than a regular expression."""
+    _, offsets, text = cells.buffers()
+    if not len(cells) or not text:
+        return False
+    starts = np.frombuffer(offsets, np.int32)[cells.offset : cells.offset + len(cells)]
+    first = np.frombuffer(text, np.uint8).take(starts, mode="clip")
+    return bool(((first <= ord("-")) | (first == ord("=")) | (first == ord("@"))).any())
+
+
+def _formatted(batch: pa.RecordBatch, separator: str, verbatim: bool) -> tuple[pa.Buffer, int]:
+    """Return the rows as text, and the number of cells that were guarded."""
+    guards = 0
+    if not verbatim:
+        columns, counts = zip(*map(_guard, batch.columns), strict=True)
+        batch, guards = pa.record_batch(list(columns), batch.schema.names), sum(counts)
+
+    def with_quoting(style: str) -> pa.Buffer:
+        sink = pa.BufferOutputStream()
+        options = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=style)
+        pyarrow.csv.write_csv(batch, sink, options)
+        return sink.getvalue()
+
+    try:
+        return with_quoting("none"), guards
+    except pa.ArrowInvalid:  # a cell holds a separator, a quote or a line break
+        return with_quoting("needed"), guards

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
+    from rgg_graph.adapters.files import read_edges as read_edges
     from rgg_graph.core.errors import InputError as InputError
     from rgg_graph.core.errors import NoGeometryError as NoGeometryError
     from rgg_graph.core.errors import RggGraphError as RggGraphError
@@ -35,6 +36,7 @@ _HOMES = {
     "TooLargeError": "core.errors",
     "evaluate": "simulation.evaluation",
     "load": "result.reconstruction",
+    "read_edges": "adapters.files",
     "reconstruct": "facade",
     "simulate": "simulation.model",
 }

@@ -10,6 +10,7 @@ from rgg_graph.adapters.igraph_graphs import vertex_ends
 from rgg_graph.core.arrays import IntArray
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph
+from rgg_graph.core.ids import id_array
 
 
 def annotate(target: Any, graph: Graph, values: np.ndarray, name: str) -> None:
@@ -19,10 +20,7 @@ def annotate(target: Any, graph: Graph, values: np.ndarray, name: str) -> None:
     reordered or a subgraph. If it has an edge that `graph` lacks, nothing is set.
     """
     if is_a(target, "igraph", "Graph"):
-        # A fit with integer ids, as of this graph's matrix, knows the vertices by index even if they have names.
-        by_index = graph.ids.dtype != object
-        own = Graph(np.arange(target.vcount()), *vertex_ends(target)) if by_index else as_graph(target)
-        target.es[name] = values[matching_edges(own, graph)].tolist()
+        target.es[name] = values[_matching_igraph_edges(target, graph)].tolist()
     elif is_a(target, "networkx", "Graph"):
         matched = values[matching_edges(as_graph(target), graph)].tolist()
         for (_, _, attributes), value in zip(target.edges(data=True), matched, strict=True):
@@ -37,6 +35,19 @@ def annotate(target: Any, graph: Graph, values: np.ndarray, name: str) -> None:
             f"Cannot annotate {type(target).__name__}: pass an igraph or NetworkX graph or a pandas data frame, "
             "or use edge_distances, which follows the order of the input."
         )
+
+
+def _matching_igraph_edges(target: Any, fitted: Graph) -> IntArray:
+    """A fit may know the vertices by index, as a fit of their matrix does, or by names of any type."""
+    ends = vertex_ends(target)
+    has_names = "name" in target.vertex_attributes()
+    if not has_names or fitted.ids.dtype != object:
+        try:
+            return matching_edges(Graph(np.arange(target.vcount()), *ends), fitted)
+        except InputError:
+            if not has_names:
+                raise
+    return matching_edges(Graph(id_array(target.vs["name"]), *ends), fitted)
 
 
 def matching_edges(own: Graph, fitted: Graph) -> IntArray:

@@ -4,9 +4,11 @@ import html
 import io
 import re
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from xml.parsers import expat
 
 import numpy as np
 import pyarrow as pa
@@ -25,11 +27,43 @@ _BYTES_AN_ENTRY = 80
 
 def read_graphml(contents: bytes, options: ReadOptions) -> EdgeFile:
     """Read GraphML. The ids are the nodes' own, unless igraph or APOC made those up and the nodes have names."""
-    if len(re.findall(rb"<graph[\s>]", re.sub(rb"(?s)<!--.*?-->", b"", contents))) > 1:
-        raise InputError("This GraphML file holds several graphs, or nested groups. Save one flat graph.")
-    graph = _read_with_igraph("GraphML", contents.lstrip(), options)
+    contents = contents.lstrip()
+    edge_ids, long_names = _outline(contents)
+    # igraph would round 64-bit integers to floats, and version 1.0 gives edges the ids of the nodes.
+    graph = _read_with_igraph("GraphML", re.sub(rb"""(attr\.type\s*=\s*["'])long""", rb"\1string", contents), options)
+    for name in long_names & set(graph.edge_attributes()):
+        with suppress(ValueError):
+            graph.es[name] = [int(value) if value else None for value in graph.es[name]]
+    if any(edge_ids):
+        graph.es["id"] = edge_ids
     made_up = all(re.fullmatch(r"n\d+", node) for node in _attribute(graph, "id") or [])
     return _from_igraph(graph, options, ["name", "id"] if made_up else ["id"])
+
+
+def _outline(contents: bytes) -> tuple[list[str | None], set[str | None]]:
+    """Check that GraphML holds one plain graph. Return its edges' ids and the names of its 64-bit attributes."""
+    edge_ids: list[str | None] = []
+    keys: list[dict[str, str]] = []
+    graphs: list[str] = []
+
+    def on_element(tag: str, attributes: dict[str, str]) -> None:
+        if tag == "edge":
+            edge_ids.append(attributes.get("id"))
+        elif tag == "key":
+            keys.append(attributes)
+        elif tag in ("graph", "hyperedge"):
+            graphs.append(tag)
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = on_element
+    try:
+        parser.Parse(contents, True)
+    except (expat.ExpatError, ValueError, LookupError) as error:
+        raise InputError(f"Not valid GraphML: {error}.") from None
+    if len(graphs) > 1:
+        raise InputError("This GraphML file holds several graphs, nested groups or hyperedges. Save one flat graph.")
+    id_is_data = any(key.get("attr.name") == "id" and key.get("for") != "node" for key in keys)
+    return [] if id_is_data else edge_ids, {key.get("attr.name") for key in keys if key.get("attr.type") == "long"}
 
 
 def read_gml(contents: bytes, options: ReadOptions) -> EdgeFile:

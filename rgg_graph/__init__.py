@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
+    from rgg_graph.adapters.neo4j import Neo4jGraph as Neo4jGraph
     from rgg_graph.adapters.files import read_edges as read_edges
     from rgg_graph.core.errors import InputError as InputError
     from rgg_graph.core.errors import NoGeometryError as NoGeometryError
@@ -28,6 +29,7 @@ _HOMES = {
     "Evaluation": "simulation.evaluation",
     "Graph": "core.graph",
     "InputError": "core.errors",
+    "Neo4jGraph": "adapters.neo4j",
     "NoGeometryError": "core.errors",
     "Reconstruction": "result.reconstruction",
     "Report": "core.report",

@@ -1,0 +1,288 @@
+"""A graph stored in Neo4j, with the modes that users of its data science library know."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+import neo4j
+import numpy as np
+import psutil
+
+from rgg_graph.adapters.columns import listed
+from rgg_graph.adapters.neo4j.alignment import Alignment, Result
+from rgg_graph.adapters.neo4j.batches import BATCH_SIZE, Batches
+from rgg_graph.adapters.neo4j.database import RETRY_SECONDS, Database, open_driver
+from rgg_graph.adapters.neo4j.errors import GraphChangedError
+from rgg_graph.adapters.neo4j.outputs import DIMENSIONS, TOP_K, WRITE_PROPERTY, Outputs
+from rgg_graph.adapters.neo4j.reading import Snapshot, read_snapshot
+from rgg_graph.adapters.neo4j.removal import remove_outputs
+from rgg_graph.adapters.neo4j.selection import Selection, as_names
+from rgg_graph.adapters.neo4j.summaries import Estimate, Removal, Stats, WriteSummary
+from rgg_graph.adapters.neo4j.writing import before_writing, write_outputs
+from rgg_graph.core.errors import InputError
+from rgg_graph.core.graph import Graph
+from rgg_graph.core.memory import require_memory
+from rgg_graph.methods.footprint import peak_bytes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# What a read leaves in the process during the fit: element ids, the numbers of the ends, and the ids' index.
+_BYTES_A_NODE = 350
+_BYTES_A_RELATIONSHIP = 100
+
+
+class Neo4jGraph:
+    """Part of a Neo4j database, as a graph to reconstruct and to write the distances back to.
+
+    Only `write` and `remove` change the database::
+
+        stored = Neo4jGraph(driver, node_labels=["Person"], relationship_types=["KNOWS"])
+        stored.write(rgg_graph.reconstruct(stored), write_property="latent_distance")
+
+    Args:
+        driver: An open driver, which stays the caller's to close. `connect` opens one instead.
+        node_labels: Nodes with any of these labels; by default all.
+        relationship_types: Relationships of any of these types, or "*". May be left out if there is only one.
+        database: The database's name; by default the user's home database.
+        key_property: A unique text or integer property to use as the node id, in place of the element id.
+            Use it if nodes are deleted while you work, or to keep a result for later.
+        query: Cypher to read in place of labels and types. It returns relationships as `relationship`, or nodes
+            as `source` and `target`.
+        parameters: The query's parameters.
+        batch_size: Rows in a transaction, at most. It is halved whenever the server runs out of memory.
+        retry_seconds: How long to keep trying after a lost connection or another passing fault.
+    """
+
+    def __init__(
+        self,
+        driver: neo4j.Driver,
+        node_labels: str | Iterable[str] | None = None,
+        relationship_types: str | Iterable[str] | None = None,
+        *,
+        database: str | None = None,
+        key_property: str | None = None,
+        query: str | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        batch_size: int = BATCH_SIZE,
+        retry_seconds: float = RETRY_SECONDS,
+    ) -> None:
+        if not isinstance(driver, neo4j.Driver):
+            raise InputError(
+                f"Neo4jGraph takes a neo4j.Driver, not {type(driver).__name__}. Or use Neo4jGraph.connect."
+            )
+        names = as_names(node_labels), as_names(relationship_types)
+        self._selection = Selection(*names, key_property, query, parameters or {})
+        self._database = Database(driver, database, retry_seconds)
+        self._batches = Batches(self._database, batch_size)
+        self._owns_driver = False
+        self._snapshot: Snapshot | None = None
+        self._read_seconds = 0.0
+
+    @classmethod
+    def connect(
+        cls,
+        uri: str | None = None,
+        username: str | None = None,
+        password: str | None = None,
+        database: str | None = None,
+        **options: Any,
+    ) -> Self:
+        """Log in, by default with NEO4J_URI, NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE. Use it in `with`.
+
+        The other options are the constructor's.
+        """
+        driver = open_driver(uri, username, password)
+        try:
+            stored = cls(driver, database=database or os.environ.get("NEO4J_DATABASE") or None, **options)
+        except BaseException:
+            driver.close()
+            raise
+        stored._owns_driver = True
+        return stored
+
+    def close(self) -> None:
+        """Close the driver, if `connect` opened it."""
+        if self._owns_driver:
+            self._database.driver.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        chosen = self._selection
+        if chosen.query is not None:
+            return f"Neo4jGraph(query={chosen.query!r})"
+        return f"Neo4jGraph(node_labels={list(chosen.labels)}, relationship_types={list(chosen.types)})"
+
+    def estimate(self) -> Estimate:
+        """Count the graph on the server, without reading it, and estimate the memory that a fit takes here."""
+        return self._estimate(self._selection.resolved(self._database))
+
+    def read_graph(self) -> Graph:
+        """Read the graph as it is now. `reconstruct` calls this."""
+        started = time.perf_counter()
+        self._snapshot = None
+        selection = self._selection.resolved(self._database)
+        if selection.query is None:
+            self._require_memory(selection)
+        snapshot = read_snapshot(self._database, selection)
+        if not len(snapshot.graph.sources):
+            raise InputError(_why_empty(selection))
+        self._snapshot, self._read_seconds = snapshot, time.perf_counter() - started
+        return snapshot.graph
+
+    def stats(self, result: Result) -> Stats:
+        """Summarise a result of this graph."""
+        return Stats(**self._figures(self._aligned(result)))
+
+    def stream(self, result: Result) -> pd.DataFrame:
+        """Return a row for each relationship that the result covers.
+
+        The columns are source, target, latent_distance, standard_error, fitted and relationship, the element id.
+        """
+        import pandas as pd
+
+        aligned = self._aligned(result)
+        snapshot, graph = aligned.snapshot, aligned.snapshot.graph
+        rows = np.flatnonzero(aligned.edges >= 0)
+        columns = {
+            "source": graph.ids[graph.sources[rows]],
+            "target": graph.ids[graph.targets[rows]],
+            "latent_distance": result.edge_distances[aligned.edges[rows]],
+            "standard_error": result.edge_standard_errors[aligned.edges[rows]],
+            "fitted": result.edge_fitted[aligned.edges[rows]],
+        }
+        if not snapshot.selection.derived:
+            columns["relationship"] = snapshot.relationship_ids.take(rows).to_pandas()
+        return pd.DataFrame(columns).infer_objects()
+
+    def check_write(
+        self,
+        write_property: str = WRITE_PROPERTY,
+        *,
+        standard_error_property: str | None = None,
+        coordinates_property: str | None = None,
+        dimensions: int = DIMENSIONS,
+        write_relationship_type: str | None = None,
+        top_k: int = TOP_K,
+        overwrite: bool = False,
+    ) -> int:
+        """Raise, before a long fit, each error of `write` that needs no result. The arguments are those of `write`.
+
+        Returns the number of stored values that only the fit can tell from those of an unfinished write.
+        """
+        names = write_property, standard_error_property, coordinates_property, write_relationship_type
+        outputs, snapshot = Outputs(*names, top_k, dimensions), self._last_read()
+        outputs.require_writable(snapshot)
+        targets = outputs.properties(self._batches, snapshot).values()
+        with before_writing():
+            return 0 if overwrite else sum(target.refuse_foreign_values(target.elements.rows()) for target in targets)
+
+    def write(
+        self,
+        result: Result,
+        write_property: str = WRITE_PROPERTY,
+        *,
+        standard_error_property: str | None = None,
+        coordinates_property: str | None = None,
+        dimensions: int = DIMENSIONS,
+        write_relationship_type: str | None = None,
+        top_k: int = TOP_K,
+        overwrite: bool = False,
+    ) -> WriteSummary:
+        """Set each relationship's distance. A write that was cut short is finished by running it again.
+
+        Args:
+            result: A reconstruction of this graph, fresh or loaded.
+            write_property: The relationship property for the distance.
+            standard_error_property: A relationship property for its standard error.
+            coordinates_property: A node property for a list of `dimensions` coordinates.
+            write_relationship_type: A type for new relationships from each node to its `top_k` nearest.
+            overwrite: Replace values that differ from the ones to write.
+
+        Raises:
+            ConflictError: A property holds another value.
+            GraphChangedError: A node or relationship is no longer as it was read.
+            DatabaseError: The connection failed, or the server refused.
+        """
+        names = write_property, standard_error_property, coordinates_property, write_relationship_type
+        outputs, aligned = Outputs(*names, top_k, dimensions), self._aligned(result)
+        figures, started = self._figures(aligned), time.perf_counter()
+        try:
+            counts = write_outputs(self._batches, aligned, outputs, overwrite)
+        except GraphChangedError:
+            self._snapshot = None
+            raise
+        figures["seconds"]["write"] = time.perf_counter() - started
+        return WriteSummary(**figures, **counts)
+
+    def remove(
+        self,
+        write_property: str | None = WRITE_PROPERTY,
+        *,
+        standard_error_property: str | None = None,
+        coordinates_property: str | None = None,
+        write_relationship_type: str | None = None,
+        confirm: Callable[[Removal], bool] | None = None,
+    ) -> Removal:
+        """Remove the named properties from this graph, whatever they hold, and our relationships of the named type.
+
+        `confirm` is shown what was found, and nothing is removed unless it returns True.
+        """
+        outputs = Outputs(write_property, standard_error_property, coordinates_property, write_relationship_type)
+        snapshot = read_snapshot(self._database, self._selection.resolved(self._database))
+        return remove_outputs(self._batches, snapshot, outputs, confirm)
+
+    def _last_read(self) -> Snapshot:
+        if self._snapshot is None:
+            self.read_graph()
+        assert self._snapshot is not None
+        return self._snapshot
+
+    def _aligned(self, result: Result) -> Alignment:
+        if self._snapshot is not None and self._snapshot.graph is not result.graph:
+            self._snapshot = None
+        return Alignment.of(self._last_read(), result)
+
+    def _figures(self, aligned: Alignment) -> dict[str, Any]:
+        covered = aligned.edges[aligned.edges >= 0]
+        return {
+            "node_count": len(aligned.nodes),
+            "relationship_count": len(aligned.edges),
+            "relationships_not_fitted": int(np.count_nonzero(~aligned.result.edge_fitted[covered])),
+            "relationships_skipped": len(aligned.edges) - len(covered),
+            "fit": aligned.result.summary(),
+            "seconds": {"read": self._read_seconds},
+        }
+
+    def _estimate(self, selection: Selection) -> Estimate:
+        query = selection.statement("count_selection" if selection.query is None else "count_query")
+        ((nodes, relationships),) = self._database.rows(query, **selection.parameters)
+        return Estimate(nodes, relationships, _required_bytes(nodes, relationships), psutil.virtual_memory().available)
+
+    def _require_memory(self, selection: Selection) -> None:
+        """Counting the selection is a scan, so it is done only if the free upper bound does not fit."""
+        (totals,) = self._database.rows(selection.statement("count_totals"))
+        if _required_bytes(*totals) > psutil.virtual_memory().available:
+            size = self._estimate(selection)
+            work = f"Reading and fitting {size.node_count:,} nodes and {size.relationship_count:,} relationships"
+            require_memory(size.required_bytes, work, "Choose fewer labels or types.")
+
+
+def _required_bytes(nodes: int, relationships: int) -> int:
+    return int(peak_bytes(nodes, relationships)) + _BYTES_A_NODE * nodes + _BYTES_A_RELATIONSHIP * relationships
+
+
+def _why_empty(selection: Selection) -> str:
+    if selection.query is not None:
+        return "The query returns no edges, leaving aside those that rgg-graph created."
+    kind = f"{listed(selection.types)} relationships" if selection.types else "relationships"
+    ends = f" between nodes labelled {listed(selection.labels)}" if selection.labels else ""
+    return f"The database has no {kind}{ends}, leaving aside those that rgg-graph created."

@@ -1,0 +1,66 @@
+"""The names of what is written, and the checks on them that need no fit."""
+
+from dataclasses import dataclass
+
+from rgg_graph.adapters.neo4j.batches import Batches
+from rgg_graph.adapters.neo4j.elements import Nodes, Relationships
+from rgg_graph.adapters.neo4j.properties import Property
+from rgg_graph.adapters.neo4j.reading import Snapshot
+from rgg_graph.adapters.neo4j.selection import MARK
+from rgg_graph.core.errors import InputError
+from rgg_graph.queries.cypher import quoted
+
+WRITE_PROPERTY = "latent_distance"
+TOP_K = 10
+DIMENSIONS = 2
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """Where each kind of value goes; None for a kind that is not wanted."""
+
+    write_property: str | None
+    standard_error_property: str | None
+    coordinates_property: str | None
+    write_relationship_type: str | None
+    top_k: int = TOP_K
+    dimensions: int = DIMENSIONS
+
+    def __post_init__(self) -> None:
+        on_relationships = [name for name in (self.write_property, self.standard_error_property) if name is not None]
+        for name in (*on_relationships, self.coordinates_property, self.write_relationship_type):
+            if name is not None:
+                quoted(name)
+        if len(set(on_relationships)) < len(on_relationships):
+            raise InputError(f"The distance and its standard error cannot both go to {self.write_property!r}.")
+        if MARK in on_relationships:
+            raise InputError(f"{MARK!r} marks the relationships that rgg-graph creates. Choose another property.")
+        if self.top_k < 1 or self.dimensions < 1:
+            raise InputError(f"top_k and dimensions must be at least 1, not {self.top_k} and {self.dimensions}.")
+
+    def properties(self, batches: Batches, snapshot: Snapshot) -> dict[str, Property]:
+        """Return the wanted properties, by the kind of value."""
+        if self.coordinates_property is not None and self.coordinates_property == snapshot.selection.key_property:
+            raise InputError(f"{self.coordinates_property!r} is the key property. Choose another for the coordinates.")
+        wanted = {}
+        for kind, name in (("distances", self.write_property), ("standard_errors", self.standard_error_property)):
+            if name is not None and not snapshot.selection.derived:
+                wanted[kind] = Property(batches, Relationships(snapshot), name)
+        if self.coordinates_property is not None:
+            wanted["coordinates"] = Property(batches, Nodes(snapshot), self.coordinates_property, self.dimensions)
+        return wanted
+
+    def require_writable(self, snapshot: Snapshot) -> None:
+        """Raise `InputError` if these outputs make no sense for this graph."""
+        on_nodes = self.coordinates_property is not None or self.write_relationship_type is not None
+        if snapshot.selection.derived and (self.standard_error_property is not None or not on_nodes):
+            raise InputError(
+                "The query returns no `relationship` to write on."
+                "\nReturn one, or write only coordinates and relationships to the nearest nodes, or use stream."
+            )
+        if self.write_relationship_type in snapshot.types:
+            raise InputError(
+                f"{self.write_relationship_type!r} is the graph being read. Give the new relationships another type."
+            )
+        if self.write_relationship_type is not None and self.write_property == "rank":
+            raise InputError("The new relationships hold their rank in 'rank'. Choose another write property.")

@@ -1,0 +1,140 @@
+"""Which part of a database is the graph, checked against what the database has."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
+from typing import Any
+
+from rgg_graph.adapters.columns import listed
+from rgg_graph.adapters.neo4j.database import Database
+from rgg_graph.core.errors import InputError
+from rgg_graph.queries.cypher import quoted, statement
+
+# Relationships that we create carry this property, and no read takes them for evidence.
+MARK = "rgg_graph_generated"
+# The mark's value: the version of what such a relationship stores.
+MARK_VERSION = 1
+EVERYTHING = "*"
+
+_MOST_NAMES_LISTED = 30
+# `--`, or brackets that name no type, or whose type is a negation, a wildcard or an expression.
+_ANY_TYPE = re.compile(r"-\s*-|-\s*\[(?!\s*\w*\s*:)|-\s*\[\s*\w*\s*:[^\]{]*(?:[!%]|\$\w*\()")
+_COMMENTS_AND_STRINGS = re.compile(r"""(`[^`]*`)|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|//[^\n]*|/\*.*?\*/""", re.DOTALL)
+
+
+def as_names(names: str | Iterable[str] | None) -> tuple[str, ...]:
+    """Return one name or several as a tuple without repeats."""
+    given = tuple(dict.fromkeys([names] if isinstance(names, str) else names or ()))
+    any_of(given)  # refuses what cannot be a name
+    return given
+
+
+def any_of(names: Iterable[str]) -> str:
+    """Return Cypher such as ":`A`|`B`"; without names, nothing, which matches all."""
+    alternatives = "|".join(map(quoted, names))
+    return alternatives and f":{alternatives}"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Labels and types, or a query; and the property that names the nodes.
+
+    Attributes:
+        derived: Whether the query returns pairs of nodes, which have no relationship to write on.
+    """
+
+    labels: tuple[str, ...]
+    types: tuple[str, ...]
+    key_property: str | None
+    query: str | None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    derived: bool = False
+
+    def __post_init__(self) -> None:
+        if self.query is not None and (self.labels or self.types):
+            raise InputError("Give either a query, or labels and relationship types, not both.")
+        if self.query is None and self.parameters:
+            raise InputError("Query parameters need a query.")
+
+    def statement(self, name: str) -> str:
+        """Return a statement that reads or counts the selection."""
+        parts = {"mark": MARK, "labels": any_of(self.labels), "types": any_of(self.types)}
+        if self.query is not None:
+            parts["pairs"] = statement(
+                "query_pairs" if self.derived else "query_relationships", query=self.query, mark=MARK
+            )
+        return statement(
+            name, key="null" if self.key_property is None else f"node.{quoted(self.key_property)}", **parts
+        )
+
+    def same_node(self, variable: str, ids: str) -> str:
+        """Return the condition that `variable` is still the node that was read as `ids[row]`."""
+        conditions = [f"elementId({variable}) = {ids}[row]"]
+        if self.labels:
+            conditions.append(f"{variable}{any_of(self.labels)}")
+        if self.key_property is not None:
+            conditions.append(f"{variable}.{quoted(self.key_property)} = ${ids}_keys[row]")
+        return " AND ".join(conditions)
+
+    def resolved(self, database: Database) -> "Selection":
+        """Return the selection with its defaults filled in. A name that the database lacks is an error."""
+        if self.query is not None:
+            return self._with_checked_query(database, self.query.strip().rstrip(";"))
+        labels = () if EVERYTHING in self.labels else self.labels
+        if labels:
+            _require_known("label", labels, [name for (name,) in database.rows(statement("labels"))])
+        known = [name for (name,) in database.rows(statement("relationship_types"))]
+        _require_known("relationship type", [name for name in self.types if name != EVERYTHING], known)
+        if self.types and EVERYTHING not in self.types:
+            return replace(self, labels=labels)
+        if len(known) > 1:
+            counts = database.rows(statement("count_by_type", labels=any_of(labels), mark=MARK))
+            if len(counts) > 1 and not self.types:
+                types = ", ".join(f"{name!r} ({count:,})" for name, count in counts[:_MOST_NAMES_LISTED])
+                raise InputError(
+                    f"There are {len(counts):,} relationship types: {types}."
+                    f"\nChoose with --type (relationship_types=), or mix them all with {EVERYTHING!r}."
+                )
+            known = [name for name, _ in counts]
+        return replace(self, labels=labels, types=tuple(known))
+
+    def _with_checked_query(self, database: Database, query: str) -> "Selection":
+        def explain(transaction: Any) -> tuple[list[str], str]:
+            plan = transaction.run(f"EXPLAIN {query}", dict(self.parameters))
+            return plan.keys(), plan.consume().query_type
+
+        columns, kind = database.transact(explain)
+        if kind != "r":
+            raise InputError("The query must only read.")
+        derived = "relationship" not in columns
+        if derived and not {"source", "target"} <= set(columns):
+            raise InputError(
+                "The query must return relationships as `relationship`, or nodes as `source` and `target`."
+                f" It returns: {listed(columns)}."
+            )
+        if derived:
+            _refuse_own_output(database, query)
+        return replace(self, query=query, derived=derived)
+
+
+def _require_known(kind: str, names: Iterable[str], known: list[str]) -> None:
+    for name in names:
+        if name not in known:
+            likeliest = sorted(known, key=lambda other: -SequenceMatcher(None, name.lower(), other.lower()).ratio())
+            raise InputError(
+                f"No {kind} {name!r}. The database has: {listed(likeliest, _MOST_NAMES_LISTED) or 'none'}."
+            )
+
+
+def _refuse_own_output(database: Database, query: str) -> None:
+    """Pairs of nodes cannot be filtered by the mark afterwards, so the query itself must avoid what we created."""
+    code = _COMMENTS_AND_STRINGS.sub(lambda found: found[1] or " ", query)
+    if MARK in code:
+        return
+    for (name,) in database.rows(statement("generated_types", mark=MARK)):
+        if _ANY_TYPE.search(code) or re.search(rf"[:|(]\s*(?:{re.escape(name)}\b|{re.escape(quoted(name))})", code):
+            raise InputError(
+                f"The query could follow the {name} relationships that rgg-graph created, and they are no evidence."
+                f"\nName other types in every pattern, or require that `{MARK}` IS NULL."
+            )

@@ -1,0 +1,64 @@
+"""What each mode returns. `dataclasses.asdict` of any of them is ready for JSON."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The size of the graph, and the memory that reading and fitting it would take on this machine, in bytes."""
+
+    node_count: int
+    relationship_count: int
+    required_bytes: int
+    available_bytes: int
+
+
+@dataclass(frozen=True)
+class Stats:
+    """A result, set against the database.
+
+    Attributes:
+        node_count: Nodes read.
+        relationship_count: Relationships read, loops and parallel ones included.
+        relationships_not_fitted: Those in components too small to fit, which get the mean length of an edge.
+        relationships_skipped: Those that the result lacks, as they are newer than the fit. They get nothing.
+        fit: The result's own `summary()`: the verdict, dimension, unit and the spread of the distances.
+        seconds: The time of each phase.
+    """
+
+    node_count: int
+    relationship_count: int
+    relationships_not_fitted: int
+    relationships_skipped: int
+    fit: dict[str, Any]
+    seconds: dict[str, float]
+
+
+@dataclass(frozen=True)
+class WriteSummary(Stats):
+    """What a write did.
+
+    Attributes:
+        distances_written: Distances set by this call; likewise for standard errors and coordinates.
+        values_unchanged: Values of all three kinds that were in place already.
+        nearest_written: Relationships to nearest nodes, created or brought up to date.
+        nearest_deleted: Those of an earlier write that no longer hold.
+    """
+
+    distances_written: int = 0
+    standard_errors_written: int = 0
+    coordinates_written: int = 0
+    values_unchanged: int = 0
+    nearest_written: int = 0
+    nearest_deleted: int = 0
+
+
+@dataclass(frozen=True)
+class Removal:
+    """How many values of each kind, and how many relationships to nearest nodes."""
+
+    distances: int = 0
+    standard_errors: int = 0
+    coordinates: int = 0
+    nearest: int = 0

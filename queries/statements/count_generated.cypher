@@ -1,0 +1,3 @@
+@match
+MATCH (element)-[generated:@type]->() WHERE generated.@mark IS NOT NULL
+RETURN count(*)

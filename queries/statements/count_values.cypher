@@ -1,0 +1,2 @@
+MATCH ()-[relationship@types]->()
+RETURN count(relationship), count(relationship.@property)

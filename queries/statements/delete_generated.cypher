@@ -1,0 +1,5 @@
+@match
+WITH element, split($kept[row], ' ') AS kept
+MATCH (element)-[generated:@type]->(target) WHERE generated.@mark IS NOT NULL AND NOT elementId(target) IN kept
+DELETE generated
+RETURN count(*)

@@ -1,0 +1,2 @@
+MATCH ()-[relationship]->() WHERE relationship.@mark IS NOT NULL
+RETURN DISTINCT type(relationship)

@@ -1,0 +1,2 @@
+MATCH (node) WHERE elementId(node) = $node
+RETURN labels(node), keys(node)

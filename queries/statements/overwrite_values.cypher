@@ -1,0 +1,3 @@
+@match
+SET element.@property = $values[row]
+RETURN count(*)

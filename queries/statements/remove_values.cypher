@@ -1,0 +1,4 @@
+@match
+  AND element.@property IS NOT NULL
+REMOVE element.@property
+RETURN count(*)

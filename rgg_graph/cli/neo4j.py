@@ -1,0 +1,219 @@
+"""`rgg-graph neo4j`: estimate, stats, stream, write and remove."""
+
+from __future__ import annotations
+
+import json
+import time
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from rgg_graph.cli.neo4j_options import batch_options, graph_options, json_option, name_options, result_option
+from rgg_graph.cli.options import OUTPUT_FILE, FitOptions, check_outputs, describe, fit_options
+from rgg_graph.queries import cypher
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from rgg_graph.adapters.neo4j import Neo4jGraph, Removal, Stats
+    from rgg_graph.result.reconstruction import Reconstruction
+
+
+@click.group()
+def neo4j() -> None:
+    """Read a graph from Neo4j and write distances back.
+
+    The login comes from NEO4J_URI, NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE. Only write and remove
+    change the database.
+    """
+
+
+@neo4j.command()
+@graph_options
+@json_option
+def estimate(stored: Neo4jGraph, as_json: bool) -> None:
+    """Count the graph, and estimate the memory of a fit."""
+    size = stored.estimate()
+    text = (
+        f"{size.node_count:,} nodes, {size.relationship_count:,} relationships.\n"
+        f"A fit takes about {size.required_bytes / 2**20:,.0f} MiB on this machine, "
+        f"and {size.available_bytes / 2**20:,.0f} MiB are available."
+    )
+    click.echo(json.dumps(asdict(size), indent=2) if as_json else text)
+
+
+@neo4j.command()
+@graph_options
+@json_option
+@result_option
+@fit_options
+def stats(stored: Neo4jGraph, as_json: bool, saved: Path | None, fit: FitOptions) -> None:
+    """Fit the graph and print a summary."""
+    result, seconds = _result(stored, fit, saved)
+    _print_summary(stored.stats(result), result, seconds, as_json)
+
+
+@neo4j.command()
+@graph_options
+@click.option("-o", "--output", type=OUTPUT_FILE, help="A .csv, .tsv, .csv.gz or .parquet file.  [default: print CSV]")
+@click.option("--verbatim", is_flag=True, help="Do not guard keys against spreadsheets.")
+@result_option
+@fit_options
+def stream(stored: Neo4jGraph, output: Path | None, verbatim: bool, saved: Path | None, fit: FitOptions) -> None:
+    """Fit the graph and print each relationship's distance."""
+    from rgg_graph.adapters.files import write_table
+    from rgg_graph.adapters.files.writing import check_format
+
+    output = None if output == Path("-") else output
+    check_outputs({"--output": output, **fit.outputs}, saved)
+    check_format(output)
+    result, _ = _result(stored, fit, saved)
+    table = stored.stream(result)
+    if result.graph.ids.dtype == object:  # a file's column has one type, and keys may mix integers and text
+        table = table.astype({"source": str, "target": str})
+    write_table(table, output, verbatim=verbatim)
+    click.echo(describe(result), err=True)
+
+
+@neo4j.command()
+@graph_options
+@name_options
+@click.option(
+    "--dimensions", type=click.IntRange(min=1), metavar="N", default=2, show_default=True, help="Coordinates a node."
+)
+@click.option(
+    "--top-k", type=click.IntRange(min=1), metavar="K", default=10, show_default=True, help="Nearest nodes a node."
+)
+@click.option("--overwrite", is_flag=True, help="Replace stored values that differ from the new ones.")
+@batch_options
+@json_option
+@result_option
+@fit_options
+def write(stored: Neo4jGraph, as_json: bool, saved: Path | None, fit: FitOptions, **outputs: Any) -> None:
+    """Fit the graph and store each relationship's distance.
+
+    Standard errors, coordinates and relationships to each node's nearest are written if you give them a name.
+    A write that was cut short is finished by running it again.
+    """
+    for option, needed in (("dimensions", "coordinates_property"), ("top_k", "write_relationship_type")):
+        if _given(option) and outputs[needed] is None:
+            raise click.UsageError(f"{_flag(option)} needs {_flag(needed)}.")
+
+    def check() -> None:
+        if values := stored.check_write(**outputs):
+            note = f"{values:,} values are stored already. Unless the fit gives the same ones, nothing will be written."
+            click.echo(note, err=True)
+
+    result, seconds = _result(stored, fit, saved, check)
+    done = stored.write(result, **outputs)
+    counts = {
+        f"distances to {outputs['write_property']!r}": done.distances_written,
+        f"standard errors to {outputs['standard_error_property']!r}": done.standard_errors_written,
+        f"nodes' coordinates to {outputs['coordinates_property']!r}": done.coordinates_written,
+        f"{outputs['write_relationship_type']} relationships": done.nearest_written,
+    }
+    lines = [f"Wrote {_counted(counts)}."]
+    if done.values_unchanged:
+        lines.append(f"{done.values_unchanged:,} values were in place already.")
+    if done.nearest_deleted:
+        lines.append(f"Deleted {done.nearest_deleted:,} relationships of an earlier write that no longer hold.")
+    _print_summary(done, result, seconds, as_json, *lines)
+
+
+@neo4j.command()
+@graph_options
+@name_options
+@click.option("--keep-distances", is_flag=True, help="Remove only the other things named.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+@batch_options
+@json_option
+def remove(stored: Neo4jGraph, keep_distances: bool, yes: bool, as_json: bool, **names: Any) -> None:
+    """Remove what write stored, after asking.
+
+    The named properties go whatever they hold. Of the named relationship type, only those that write created go.
+    """
+
+    def counted(removal: Removal) -> str:
+        return _counted(
+            {
+                f"values of {names['write_property']!r} from relationships": removal.distances,
+                f"values of {names['standard_error_property']!r} from relationships": removal.standard_errors,
+                f"values of {names['coordinates_property']!r} from nodes": removal.coordinates,
+                f"{names['write_relationship_type']} relationships that rgg-graph created": removal.nearest,
+            }
+        )
+
+    def confirm(found: Removal) -> bool:
+        try:
+            return yes or click.confirm(f"Remove {counted(found)}?", abort=True, err=True)
+        except click.Abort:
+            raise click.ClickException("Nothing was removed. Answer y, or pass --yes.") from None
+
+    if keep_distances:
+        names["write_property"] = None
+    removed = stored.remove(**names, confirm=confirm)
+    click.echo(json.dumps(asdict(removed), indent=2) if as_json else f"Removed {counted(removed)}.")
+
+
+@neo4j.command()
+@click.argument("name", required=False)
+def recipe(name: str | None) -> None:
+    """Print Cypher that uses the written values.
+
+    Without NAME, list the recipes.
+    """
+    if name is not None:
+        click.echo(cypher.recipe(name), nl=False)
+        return
+    for known in cypher.recipe_names():
+        click.echo(f"{known:20}{cypher.recipe(known).splitlines()[0].removeprefix('// ')}")
+
+
+def _given(option: str) -> bool:
+    return click.get_current_context().get_parameter_source(option) is ParameterSource.COMMANDLINE
+
+
+def _flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
+def _counted(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "nothing"
+
+
+def _result(
+    stored: Neo4jGraph, fit: FitOptions, saved: Path | None, check: Callable[[], None] = lambda: None
+) -> tuple[Reconstruction, float]:
+    """Return the saved result, or read, `check` and fit; and the seconds of the fit."""
+    if saved is None:
+        graph = stored.read_graph()
+        check()
+        started = time.perf_counter()
+        return fit.run(graph), time.perf_counter() - started
+    from rgg_graph.result.reconstruction import load
+
+    for field in fields(fit):
+        if field.name != "threads" and _given(field.name):
+            raise click.UsageError(f"{_flag(field.name)} belongs to a fit, and with --result there is none.")
+    return load(saved, threads=fit.threads), 0.0
+
+
+def _print_summary(summary: Stats, result: Reconstruction, fit_seconds: float, as_json: bool, *more: str) -> None:
+    figures = asdict(summary)
+    figures["seconds"] = {"read": summary.seconds["read"], "fit": fit_seconds} | summary.seconds
+    if as_json:
+        click.echo(json.dumps(figures, indent=2))
+        return
+    spread = summary.fit["latent_distance"]
+    lines = [
+        describe(result),
+        "Distances: " + ", ".join(f"{name} {spread[name]:.3g}" for name in ("min", "median", "mean", "max")) + ".",
+        *more,
+    ]
+    if summary.relationships_skipped:
+        lines.append(f"{summary.relationships_skipped:,} relationships are not in the result, and have no distance.")
+    lines.append("Seconds: " + ", ".join(f"{phase} {took:.1f}" for phase, took in figures["seconds"].items()) + ".")
+    click.echo("\n".join(lines))

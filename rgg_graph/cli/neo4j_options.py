@@ -1,0 +1,112 @@
+"""The options that the `rgg-graph neo4j` commands share."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import click
+
+Command: TypeAlias = Callable[..., Any]
+
+
+def _stacked(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def add(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+def _parse_parameters(_context: click.Context, _option: click.Parameter, text: str | None) -> dict[str, Any] | None:
+    try:
+        parameters = json.loads(text or "{}")
+    except json.JSONDecodeError:
+        parameters = None
+    if not isinstance(parameters, dict):
+        raise click.BadParameter("""must be a JSON object, such as '{"year": 2020}'.""")
+    return parameters
+
+
+# There is no --password: other users of the machine can see a command's arguments.
+_CONNECTION = {
+    "uri": ("--uri", "URI", "The server.  [default: NEO4J_URI, or neo4j://localhost:7687]"),
+    "username": (
+        "--username",
+        "NAME",
+        "The password is NEO4J_PASSWORD, or asked for.  [default: NEO4J_USERNAME, or neo4j]",
+    ),
+    "database": ("--database", "NAME", "[default: NEO4J_DATABASE, or the user's home database]"),
+    "key_property": ("--key-property", "NAME", "A unique node property to use as the id.  [default: element ids]"),
+    "query": ("--query", "CYPHER", "Read with a query that returns `relationship`, or `source` and `target` nodes."),
+}
+_graph_options = _stacked(
+    click.option("-l", "--label", "node_labels", metavar="LABEL", multiple=True, help="Repeatable.  [default: all]"),
+    click.option(
+        "-t",
+        "--type",
+        "relationship_types",
+        metavar="TYPE",
+        multiple=True,
+        help="Relationship type; repeatable; '*' for all.  [default: the only one]",
+    ),
+    *(click.option(flag, metavar=metavar, help=text) for flag, metavar, text in _CONNECTION.values()),
+    click.option("--parameters", metavar="JSON", callback=_parse_parameters, help="The query's parameters."),
+)
+
+batch_options = _stacked(
+    click.option(
+        "--batch-size", type=click.IntRange(min=1), metavar="N", help="Most rows in a transaction.  [default: 10000]"
+    ),
+    click.option(
+        "--retry-seconds",
+        type=click.FloatRange(min=0),
+        metavar="S",
+        help="How long to wait for a server that has gone away.  [default: 30]",
+    ),
+)
+
+name_options = _stacked(
+    click.option(
+        "--write-property",
+        metavar="NAME",
+        default="latent_distance",
+        show_default=True,
+        help="Relationship property of the distance.",
+    ),
+    click.option("--standard-error-property", metavar="NAME", help="Relationship property of its standard error."),
+    click.option("--coordinates-property", metavar="NAME", help="Node property of the list of coordinates."),
+    click.option("--write-relationship-type", metavar="TYPE", help="Type of the relationships to the nearest nodes."),
+)
+
+result_option = click.option(
+    "--result",
+    "saved",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Use a result that --save wrote, and do not fit.",
+)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+
+
+def graph_options(command: Command) -> Command:
+    """Add the options that choose a server and a graph; the command receives an open `stored: Neo4jGraph`."""
+
+    @wraps(command)
+    def with_graph(**values: Any) -> Any:
+        from rgg_graph.adapters.neo4j import Neo4jGraph
+
+        names = [*_CONNECTION, "node_labels", "relationship_types", "parameters", "batch_size", "retry_seconds"]
+        given = {name: value for name in names if (value := values.pop(name, None)) is not None}
+        if "NEO4J_PASSWORD" not in os.environ and sys.stdin.isatty():
+            given["password"] = click.prompt("Neo4j password", "", hide_input=True, show_default=False, err=True)
+        with Neo4jGraph.connect(**given) as stored:
+            return command(stored=stored, **values)
+
+    return _graph_options(with_graph)

@@ -48,23 +48,30 @@ class LatentGraph:
     def __init__(
         self, points: FloatArray, component: IntArray, edges: tuple[IntArray, IntArray], distances: Measure
     ) -> None:
-        self._component = component
         self._component_size = np.bincount(component)[component]
         self._span = float(np.linalg.norm(np.ptp(points, axis=0))) or 1.0
         # Jitter orders coincident points, which would otherwise all link to the same few of themselves.
         jitter = np.random.default_rng(0).uniform(0, 1e-9 * self._span, len(points))
         self._points = np.column_stack([points[:, 0] + jitter, points[:, 1:], 4 * self._span * component])
         self._tree = KDTree(self._points, leafsize=24, balanced_tree=False)
+        # igraph's vertices follow the tree, so that near nodes are near in memory.
+        self._node_at = self._tree.indices[np.argsort(component[self._tree.indices], kind="stable")].astype(np.int32)
+        self._vertex_of = np.argsort(self._node_at).astype(np.int32)
+
         near = self._nearest_in_embedding()
-        ends = np.hstack([self._to(near), self._short_edges(edges, near[:, -1], distances), self._tour()])
-        ends = ends[:, (ends[0] != ends[1]) & (component[ends[0]] == component[ends[1]])]
+        to_near = [np.arange(len(near), dtype=np.int32).repeat(near.shape[1]), near.ravel()]
+        # A tour of each component, both ways, makes every node reachable across any gap.
+        tour = np.stack([self._node_at[:-1], self._node_at[1:]])
+        ends = np.hstack([to_near, _short_edges(edges, near[:, -1], distances), tour, tour[::-1]])
+        ends = self._vertex_of[ends[:, (ends[0] != ends[1]) & (component[ends[0]] == component[ends[1]])]]
         links = sparse.csr_array((np.ones(ends.shape[1], bool), tuple(ends)), (len(points), len(points)))
         self._graph = igraph.Graph(len(points), directed=True)
         self._graph.add_edges(np.column_stack(links.nonzero()).astype(np.int64))
 
     def explore(self, nodes: IntArray, inspect: Inspect) -> None:
         """Show `inspect` ever wider shells around each of `nodes`, until one holds no reason to go on."""
-        active = np.arange(len(nodes))
+        vertices = self._vertex_of[nodes]
+        active = np.argsort(vertices)
         inner, outer = 1, (len(self._points) if self.candidates(nodes) <= _FEW_CANDIDATES else 1)
         unseen = self._component_size[nodes] - 1
         while len(active := active[unseen[active] > 0]):
@@ -72,16 +79,16 @@ class LatentGraph:
             with stage("Searching neighbourhoods", len(active)) as advance:
                 start, step = 0, 4
                 while len(rows := active[start : start + step]):
-                    shells = self._graph.neighborhood(nodes[rows].tolist(), outer, "out", inner)
+                    shells = self._graph.neighborhood(vertices[rows].tolist(), outer, "out", inner)
                     sizes = np.fromiter(map(len, shells), np.int64, len(rows))
-                    targets = np.fromiter(chain.from_iterable(shells), np.int32, sizes.sum())
+                    targets = self._node_at[np.fromiter(chain.from_iterable(shells), np.int64, sizes.sum())]
                     owners = np.repeat(rows, sizes)
                     going_on[owners[inspect(owners, targets)]] = True
                     unseen[rows] -= sizes
                     advance(len(rows))
                     start, step = start + step, int(np.clip(step * _ENTRIES_A_CALL // (len(targets) + 1), 1, 4 * step))
             # igraph starts each search afresh, so shells thicken to keep the work linear.
-            active, inner, outer = np.flatnonzero(going_on), outer + 1, max(outer + 1, outer * 3 // 2)
+            active, inner, outer = active[going_on[active]], outer + 1, max(outer + 1, outer * 3 // 2)
 
     def candidates(self, nodes: IntArray) -> int:
         """Return the most candidates that a search around `nodes` could meet."""
@@ -103,7 +110,7 @@ class LatentGraph:
 
     def _nearest_in_embedding(self) -> IntArray:
         """Return shape (nodes, links + 1), nearest first. The node itself fills in where its component runs out."""
-        order = self._tree.indices  # neighbours in this order share their path through the tree
+        order = self._node_at
         near = np.empty((len(order), _LINKS + 1), np.int32)
 
         def find(block: slice) -> None:
@@ -114,24 +121,13 @@ class LatentGraph:
         in_parallel(find, blocks(len(order), 1000))
         return near
 
-    @staticmethod
-    def _to(near: IntArray) -> IntArray:
-        return np.stack([np.repeat(np.arange(len(near), dtype=np.int32), near.shape[1]), near.ravel()])
 
-    @staticmethod
-    def _short_edges(edges: tuple[IntArray, IntArray], farthest: IntArray, distances: Measure) -> IntArray:
-        """Return edges no longer than their source's last link: near pairs that a poor embedding may have missed."""
-        reach = distances(np.arange(len(farthest), dtype=np.int32), np.ascontiguousarray(farthest))
-        ends, lengths = np.hstack([edges, edges[::-1]]), np.tile(distances(*edges), 2)
-        short = lengths <= reach[ends[0]]
-        ends, lengths = ends[:, short], lengths[short]
-        crowded = np.flatnonzero(np.bincount(ends[0])[ends[0]] > _MOST_OWN_EDGES)
-        crowded = crowded[np.lexsort((ends[1, crowded], lengths[crowded], ends[0, crowded]))]
-        return np.delete(ends, crowded[ranks_within(ends[0, crowded]) >= _MOST_OWN_EDGES], axis=1)
-
-    def _tour(self) -> IntArray:
-        """Return a path through each component, both ways, so that every node can be reached across any gap."""
-        order = self._tree.indices
-        order = order[np.argsort(self._component[order], kind="stable")].astype(np.int32)
-        steps = np.stack([order[:-1], order[1:]])
-        return np.hstack([steps, steps[::-1]])
+def _short_edges(edges: tuple[IntArray, IntArray], farthest: IntArray, distances: Measure) -> IntArray:
+    """Return edges no longer than their source's last link: near pairs that a poor embedding may have missed."""
+    reach = distances(np.arange(len(farthest), dtype=np.int32), np.ascontiguousarray(farthest))
+    ends, lengths = np.hstack([edges, edges[::-1]]), np.tile(distances(*edges), 2)
+    short = lengths <= reach[ends[0]]
+    ends, lengths = ends[:, short], lengths[short]
+    crowded = np.flatnonzero(np.bincount(ends[0])[ends[0]] > _MOST_OWN_EDGES)
+    crowded = crowded[np.lexsort((ends[1, crowded], lengths[crowded], ends[0, crowded]))]
+    return np.delete(ends, crowded[ranks_within(ends[0, crowded]) >= _MOST_OWN_EDGES], axis=1)

@@ -8,6 +8,8 @@ from rgg_graph.queries.latent_graph import LatentGraph, Measure
 
 # Hubs are likely to be joined even when far apart, so about this many pairs with the largest are tried too.
 _HUB_PAIRS = 1_000_000
+# A hub may lie just beyond a shell of ordinary nodes, so a search goes on while pairs are half as likely as needed.
+_HUB_MARGIN = 0.5
 _BYTES_A_PAIR = 200
 
 
@@ -38,6 +40,7 @@ def missing_links(
     pairs = min(count, latent.candidates(nodes))
     require_memory(_BYTES_A_PAIR * pairs, f"Finding {pairs:,} missing links", "Ask for fewer.")
     joined = np.sort(pair_keys(*edges))
+    margin = _HUB_MARGIN if len(hubs) else 1.0
     ends, chances = np.empty((2, 0), np.int32), np.empty(0)
 
     def keep_likelier(sources: IntArray, targets: IntArray) -> BoolArray:
@@ -53,7 +56,7 @@ def missing_links(
             top = top[np.argsort(-chances[top], kind="stable")[:count]]
             ends, chances = ends[:, top], chances[top]
         # Edges count as a reason to go on: in a dense graph the first pair not joined lies beyond many that are.
-        return found > least()
+        return found > margin * least()
 
     def least() -> float:
         return chances[-1] if len(chances) == count else 0.0

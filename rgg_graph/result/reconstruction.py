@@ -266,7 +266,7 @@ class Reconstruction:
         return self.graph.numbers(nodes)
 
     def _pairs(self, sources: Any, targets: Any) -> tuple[IntArray, IntArray]:
-        sources, targets = self._numbers(sources), self._numbers(targets)
+        sources, targets = self.graph.numbers(sources), self.graph.numbers(targets)
         if len(sources) != len(targets):
             raise InputError(
                 f"Sources and targets are paired up, but there are {len(sources):,} and {len(targets):,}. "

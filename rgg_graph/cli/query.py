@@ -1,0 +1,171 @@
+"""`rgg-graph query`: questions to a saved result."""
+
+import json
+
+import click
+
+from rgg_graph.cli.options import OUTPUT_FILE
+from rgg_graph.cli.query_session import INPUT_FILE, NODES, TABLE, Query, on_result
+from rgg_graph.core.atomic import whole_file
+from rgg_graph.core.errors import InputError
+
+# A matrix is turned into text this many entries at a time.
+_ENTRIES_A_BATCH = 2_000_000
+
+_count_option = click.option(
+    "-n", "--count", type=click.IntRange(min=1), metavar="N", default=100, show_default=True, help="How many to list."
+)
+
+
+@click.group()
+def query() -> None:
+    """Ask a saved result for distances, neighbours and paths.
+
+    Each command takes a RESULT file made by 'rgg-graph fit --save', then any node ids. Put -- before ids that start
+    with a dash.
+    """
+
+
+@query.command()
+@on_result()
+def summary(asked: Query) -> None:
+    """Print the verdict, counts and spreads as JSON."""
+    click.echo(json.dumps(asked.result.summary(), indent=2))
+
+
+@query.command()
+@on_result(*TABLE)
+def edges(asked: Query) -> None:
+    """List every edge with its distance and error."""
+    asked.write(asked.result.to_frame())
+
+
+@query.command()
+@on_result(
+    click.argument("ends", nargs=-1, metavar="[SOURCE TARGET]..."),
+    click.option(
+        "--pairs",
+        type=INPUT_FILE,
+        help="A file of pairs, in any format that 'rgg-graph fit' reads; - reads standard input.",
+    ),
+    click.option("--header/--no-header", default=None, help="Whether the first row of --pairs names the columns."),
+    *TABLE,
+)
+def distance(asked: Query, ends: tuple[str, ...], pairs: str | None, header: bool | None) -> None:
+    """List the distance, error and probability of given pairs."""
+    if bool(ends) == bool(pairs) or len(ends) % 2:
+        raise click.UsageError("Give either node ids in twos, SOURCE TARGET, or --pairs FILE.")
+    if pairs is None:
+        ids = asked.ids(ends)
+        asked.write(asked.result.pair_frame(ids[::2], ids[1::2]))
+        return
+    from rgg_graph.adapters.files import read_edges
+    from rgg_graph.core.ids import id_array
+
+    asked.protect(pairs)
+    listed = read_edges(pairs, header=header, verbatim=asked.verbatim).graph
+    known = id_array(asked.ids(list(map(str, listed.ids))))
+    asked.write(asked.result.pair_frame(known[listed.sources], known[listed.targets]))
+
+
+@query.command()
+@on_result(
+    *NODES,
+    click.option("-k", type=click.IntRange(min=1), metavar="K", default=10, show_default=True, help="How many each."),
+    *TABLE,
+)
+def nearest(asked: Query, nodes: tuple[str, ...], nodes_from: str | None, k: int) -> None:
+    """List the K nearest of each of NODES, or of every node."""
+    asked.write(asked.result.nearest(asked.chosen(nodes, nodes_from), k))
+
+
+@query.command()
+@on_result(
+    *NODES,
+    click.option("-r", "--radius", type=click.FloatRange(min=0), metavar="R", required=True, help="In the fit's unit."),
+    *TABLE,
+)
+def within(asked: Query, nodes: tuple[str, ...], nodes_from: str | None, radius: float) -> None:
+    """List all within a radius of NODES, or of every node."""
+    asked.write(asked.result.within(asked.chosen(nodes, nodes_from), radius))
+
+
+@query.command()
+@on_result(click.argument("source"), click.argument("target"), *TABLE)
+def path(asked: Query, source: str, target: str) -> None:
+    """List the steps of the shortest route along the edges."""
+    route = asked.result.shortest_path(*asked.ids([source, target]))
+    if not route.nodes:
+        raise InputError(f"No path joins {source!r} and {target!r}: they are in different components.")
+    asked.write(route.to_frame())
+    click.echo(f"Length {route.length:.4g}; the distance between the ends is {route.distance:.4g}.", err=True)
+
+
+@query.command()
+@on_result(*NODES, *TABLE)
+def matrix(asked: Query, nodes: tuple[str, ...], nodes_from: str | None) -> None:
+    """Write the matrix of distances among NODES, or all nodes."""
+    import pyarrow as pa
+
+    result, chosen = asked.result, asked.chosen(nodes, nodes_from)
+    distances = result.distance_matrix(chosen)
+    numbers = slice(None) if chosen is None else result.graph.numbers(chosen)
+    names = list(map(str, result.graph.ids[numbers].tolist()))
+    # The matrix is symmetric, so its rows serve as columns without a copy.
+    table = pa.table([pa.array(names, pa.string()), *distances], ["node", *names])
+    batches = table.to_batches(_ENTRIES_A_BATCH // table.num_columns + 1)
+    asked.write_table(pa.Table.from_batches(batches, table.schema))
+    if not_fitted := int((~result.geometry.fitted[numbers]).sum()):
+        click.echo(f"Nodes in components too small to fit: {not_fitted:,}.", err=True)
+
+
+@query.command("missing-links")
+@on_result(*NODES, _count_option, *TABLE)
+def missing_links(asked: Query, nodes: tuple[str, ...], nodes_from: str | None, count: int) -> None:
+    """List the likeliest absent edges, at NODES or anywhere."""
+    asked.write(asked.result.missing_links(count, asked.chosen(nodes, nodes_from)))
+
+
+@query.command("surprising-edges")
+@on_result(_count_option, *TABLE)
+def surprising_edges(asked: Query, count: int) -> None:
+    """List the edges that the fit finds least likely."""
+    asked.write(asked.result.surprising_edges(count))
+
+
+@query.command()
+@on_result(
+    click.option(
+        "--dimensions", type=click.IntRange(min=1), metavar="D", default=2, show_default=True, help="How many each."
+    ),
+    *TABLE,
+)
+def coordinates(asked: Query, dimensions: int) -> None:
+    """List every node with coordinates for plotting."""
+    asked.write(asked.result.node_frame(dimensions))
+
+
+@query.command()
+@on_result(click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="A .graphml file."))
+def graph(asked: Query) -> None:
+    """Write the graph as GraphML, weighted by latent distance."""
+    import igraph
+
+    if asked.output is None or asked.output.suffix.lower() != ".graphml":
+        raise InputError("Name the output .graphml. For a table of the edges, run 'rgg-graph query edges'.")
+    weighted = asked.result.to_igraph()
+    weighted.vs["name"] = list(map(str, weighted.vs["name"]))
+    try:
+        with whole_file(asked.output) as temporary:
+            weighted.write_graphml(str(temporary))
+    except igraph.InternalError as error:  # XML has no way to write most control characters
+        raise InputError(f"Cannot write {asked.output}: {str(error).split(': ', 1)[-1]}") from None
+
+
+@query.command()
+@on_result(click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="An .html file."))
+def report(asked: Query) -> None:
+    """Write the self-contained HTML report."""
+    if asked.output is None:
+        raise InputError("The report needs a file, such as -o report.html.")
+    asked.result.write_report(asked.output)

@@ -68,7 +68,7 @@ def draw_others(axes: Axes, overview: Overview) -> None:
     size = _dot_size(4 * min(int(others.sum()), _MOST_NODES))
     for chosen, colour, label in ((fitted, _BLUE, "fitted"), (~fitted, _GREY, "too small to fit")):
         if len(nodes := _sample(others & chosen, _MOST_NODES)):
-            axes.scatter(*overview.points[nodes, :2].T, size, colour, linewidths=0, zorder=2, label=label)
+            axes.scatter(*overview.points[nodes, :2].T, s=size, c=colour, linewidths=0, zorder=2, label=label)
     _legend_below(axes, markerscale=np.sqrt(30 / size))
     axes.set_aspect("equal", adjustable="datalim")
     axes.set_axis_off()

@@ -62,8 +62,7 @@ def _pack(boxes: FloatArray) -> FloatArray:
         return np.cumsum(boxes, axis=0) - boxes
     order = 1 + np.argsort(-boxes[1:, 1], kind="stable")
     widths, heights = boxes[order].T
-    area = widths @ heights
-    shelf_width = max(area / max(boxes[0, 1], np.sqrt(area)), widths.max())
+    shelf_width = np.sqrt(2 * widths @ heights)  # about twice as wide as high, like a page's picture
     lefts = np.cumsum(widths) - widths
     _, firsts, shelf = np.unique(lefts // shelf_width, return_index=True, return_inverse=True)
     corners = np.zeros_like(boxes)

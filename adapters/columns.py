@@ -89,7 +89,7 @@ def likely_ends(names: Sequence[str]) -> tuple[int, int] | None:
     if are_paired(names[first], names[second]):
         return first, second
     # One end beside its weight, as where the other end's column was lost, is not a pair.
-    return (first, second) if len(left) == 2 and plain(names[second]) not in _MEASURES else None
+    return (first, second) if left == [first, first + 1] and plain(names[second]) not in _MEASURES else None
 
 
 def column_position(names: Sequence[str], wanted: str) -> int | None:

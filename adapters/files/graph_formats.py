@@ -90,7 +90,7 @@ def read_matrix_market(contents: bytes, options: ReadOptions) -> EdgeFile:
     from scipy import sparse
 
     _refuse_columns(options)
-    contents = contents.strip() + b"\n"
+    contents = contents.strip().replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"
     try:
         rows, columns, entries, storage, field, symmetry = matrix_io.mminfo(io.BytesIO(contents))
         _require_room(rows + columns, entries)

@@ -1,17 +1,21 @@
 """Decide whether a table's first row is a header, and which rows are comments."""
 
 import re
+import warnings
+from collections import Counter
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rgg_graph.adapters.columns import are_paired, likely_ends, listed
+from rgg_graph.adapters.files.cell_bytes import holds_any
 from rgg_graph.adapters.files.edge_file import ReadOptions
 from rgg_graph.adapters.files.layout import CERTAIN_COMMENT, COMMENT_MARKS, WHITESPACE, Layout, cells, names_the_ends
-from rgg_graph.adapters.files.parsing import holds_any
 from rgg_graph.core.errors import InputError
 
 _SAMPLE_ROWS = 1000
+# A cell is unlike the ids below it if no more than this share of them has its shape.
+_RARE = 0.02
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
 
 
@@ -52,9 +56,13 @@ def _shape(text: str) -> str:
 
 def _starts_with_header(table: pa.Table) -> bool:
     first, body = _row(table, 0), table.slice(1)
-    below = [{_shape(cell.strip()) for cell in column[:_SAMPLE_ROWS].to_pylist()} - {""} for column in body.columns]
-    over_numbers = [_shape(cell) == "0" for cell, shapes in zip(first, below, strict=True) if shapes == {"0"}]
-    if first == [str(column) for column in range(len(first))] and "0" not in below[0] | below[1] and len(body):
+    below = [
+        Counter(_shape(cell.strip()) for cell in column[:_SAMPLE_ROWS].to_pylist() if cell) for column in body.columns
+    ]
+    over_numbers = [
+        _shape(cell) == "0" for cell, shapes in zip(first, below, strict=True) if shapes["0"] > 0.95 * shapes.total()
+    ]
+    if first == [str(column) for column in range(len(first))] and not (below[0] + below[1])["0"] and len(body):
         return True  # pandas' default names
     if first[0] == "" and len(first) > 2:
         return True  # an index column
@@ -66,10 +74,16 @@ def _starts_with_header(table: pa.Table) -> bool:
     names = pa.array([first[end] for end in ends])
     if any(pc.any(pc.is_in(pc.utf8_trim_whitespace(body[end]), names)).as_py() for end in ends):
         return False
-    shapes = {_shape(first[end]) for end in ends} & (below[ends[0]] | below[ends[1]])
-    if any("0" in shape for shape in shapes):
+    id_shapes = below[ends[0]] + below[ends[1]]
+    usual = [shape for end in ends if id_shapes[shape := _shape(first[end])] > _RARE * id_shapes.total()]
+    if any("0" in shape for shape in usual):
         return False
-    if are_paired(first[ends[0]], first[ends[1]]) or (not shapes and len(below[ends[0]] | below[ends[1]]) <= 2):
+    if are_paired(first[ends[0]], first[ends[1]]):
+        return True
+    if not usual:
+        warnings.warn(
+            f"Took the first row ({listed(first)}) for a header. If it is an edge, give --no-header.", stacklevel=2
+        )
         return True
     raise InputError(f"Cannot tell if the first row ({listed(first)}) is a header. Give --header or --no-header.")
 

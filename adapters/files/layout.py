@@ -6,7 +6,7 @@ import warnings
 from collections import Counter
 from dataclasses import dataclass
 
-from rgg_graph.adapters.columns import column_position, standard_ends
+from rgg_graph.adapters.columns import column_position, plain, standard_ends
 from rgg_graph.adapters.files.edge_file import ReadOptions
 from rgg_graph.core.errors import InputError
 
@@ -102,7 +102,7 @@ def names_the_ends(row: list[str], options: ReadOptions) -> bool:
     chosen = [name for name in (options.source, options.target) if name and not name.isdecimal()]
     if chosen and all(column_position(list(dict.fromkeys(row)), name) is not None for name in chosen):
         return True
-    return standard_ends(row) is not None
+    return standard_ends(row) is not None or {"from", "to"} <= set(map(plain, row))
 
 
 def _fitness(lines: list[str], separator: str, options: ReadOptions) -> tuple[bool, bool, bool]:
@@ -123,7 +123,7 @@ def _first_row(rows: dict[int, list[str]], options: ReadOptions) -> int:
                 return number
     for number, row in top:
         filled = sum(map(bool, row))
-        is_title = filled < 2 and (len(row) < usual or not _looks_like_edge(row, rows))
+        is_title = filled < 2 and (len(row) < max(usual, 2) or not _looks_like_edge(row, rows))
         is_remark = len(row) != usual and row[0].startswith(COMMENT_MARKS) and options.comments is None
         if not is_title and not is_remark:
             return number

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from rgg_graph.adapters.files.cell_bytes import holds_any
 from rgg_graph.adapters.files.layout import CERTAIN_COMMENT, COMMENT_MARKS, WHITESPACE, Layout
 from rgg_graph.core.errors import InputError
 
@@ -60,12 +61,6 @@ def _parse_regular(contents: bytes, layout: Layout, comments: bool | None) -> pa
     if has_quotes and any(holds_any(column, b"\r\n") for column in table.columns):
         return None
     return table
-
-
-def holds_any(column: pa.ChunkedArray, characters: bytes) -> bool:
-    """Return whether the bytes behind a text column hold one of `characters`: far faster than asking each cell."""
-    texts = (chunk.buffers()[2].to_pybytes() for chunk in column.chunks if len(chunk))
-    return any(character in text for text in texts for character in characters)
 
 
 def _single_spaced(contents: bytes, layout: Layout, table: pa.Table) -> bool:
@@ -125,7 +120,9 @@ def _parse_whitespace(contents: bytes, layout: Layout, comments: bool | None) ->
     kept &= ~marked | (widths == first_width)
     starts, widths = rows.offsets.to_numpy()[:-1][kept], widths[kept]
     columns = [rows.values.take(pa.array(starts + column, mask=widths <= column)) for column in range(width)]
-    return pa.table([column.fill_null("") for column in columns], [str(column) for column in range(width)])
+    return pa.table(
+        [column.fill_null("").cast(pa.string()) for column in columns], [str(column) for column in range(width)]
+    )
 
 
 def _wrong_width(line: int, found: int, expected: int, text: str) -> InputError:

@@ -16,8 +16,11 @@ from rgg_graph.core.errors import InputError
 from rgg_graph.core.memory import require_memory
 
 _SAMPLE_ROWS = 20_000
-# Only this many columns of a file without a header are searched for a better pair of ends.
-_COLUMNS_COMPARED = 5
+_COLUMNS_COMPARED = 20
+# A column with no more values than this holds flags or categories.
+_FEW_VALUES = 5
+# The two ends of a graph's edges draw on the same ids: some overlap confirms two columns, and much overrules others.
+_SOME_OVERLAP, _MUCH_OVERLAP = 0.2, 0.5
 _BYTES_A_CELL = 30
 
 
@@ -27,9 +30,9 @@ def read_text(contents: bytes, options: ReadOptions) -> EdgeFile:
     names, table = split_header(parse(contents, layout, options.comments), layout, options)
     if names is None:
         names = [f"column_{number}" for number in range(1, table.num_columns + 1)]
-        ends = _named_ends(names, options) if options.source else _first_two(table)
+        ends = _chosen_ends(names, options) or _first_two(table)
     else:
-        ends = _named_ends(names, options)
+        ends = _named_ends(table.rename_columns(names), options)
         table = _without_repeated_header(table, names, ends)
     table = _without_empty_columns(table.rename_columns(names), ends)
     # KONECT numbers each side of a bipartite graph from 1.
@@ -48,21 +51,36 @@ def read_parquet(contents: bytes, options: ReadOptions) -> EdgeFile:
         table = stored.read().replace_schema_metadata()
     except OSError as error:
         raise InputError(f"The Parquet file is damaged ({error}).") from None
-    return _edge_file(table, _named_ends(table.column_names, options), options)
+    return _edge_file(table, _named_ends(table, options), options)
 
 
-def _named_ends(names: list[str], options: ReadOptions) -> tuple[int, int]:
+def _named_ends(table: pa.Table, options: ReadOptions) -> tuple[int, int]:
+    """Go by the names; failing that, take the first two columns if they alone share their values."""
+    names = table.column_names
+    if ends := _chosen_ends(names, options) or likely_ends(names):
+        return ends
+    overlaps = _overlaps(table)
+    if overlaps.pop((0, 1), 0) > max(_SOME_OVERLAP, 2 * max(overlaps.values(), default=0)):
+        return 0, 1
+    raise InputError(
+        f"Cannot tell which two of the columns {listed(names)} hold the ends of the edges. Give --source and --target."
+    )
+
+
+def _overlaps(table: pa.Table) -> dict[tuple[int, int], float]:
+    """Return the share of their values that pairs of columns have in common, leaving out flags and categories."""
+    samples = (set(map(str, column[:_SAMPLE_ROWS].to_pylist())) for column in table.columns[:_COLUMNS_COMPARED])
+    values = {column: sample for column, sample in enumerate(samples) if len(sample) > _FEW_VALUES}
+    return {(a, b): len(values[a] & values[b]) / len(values[a] | values[b]) for a, b in combinations(values, 2)}
+
+
+def _chosen_ends(names: list[str], options: ReadOptions) -> tuple[int, int] | None:
     if options.node_id:
         raise InputError(
             "--node-id is for GraphML, GML and Pajek. Choose a table's columns with --source and --target."
         )
     if options.source is None or options.target is None:
-        if ends := likely_ends(names):
-            return ends
-        raise InputError(
-            f"Cannot tell which two of the columns {listed(names)} hold the ends of the edges. "
-            "Give --source and --target."
-        )
+        return None
     source, target = column_position(names, options.source), column_position(names, options.target)
     if source is None or target is None:
         raise InputError(
@@ -77,15 +95,11 @@ def _first_two(table: pa.Table) -> tuple[int, int]:
     """Take the first two columns for the ends, unless the data speak against it."""
     if table.num_columns == 2:
         return 0, 1
-    if table.num_columns > _COLUMNS_COMPARED and table.num_columns - len(table) in (0, 1):
+    if table.num_columns > _FEW_VALUES and table.num_columns - len(table) in (0, 1):
         raise InputError("This is a square matrix, not a list of edges. Save it as Matrix Market, or list its edges.")
-    values = [set(column[:_SAMPLE_ROWS].to_pylist()) for column in table.columns[:_COLUMNS_COMPARED]]
-
-    def overlap(pair: tuple[int, int]) -> float:
-        return len(values[pair[0]] & values[pair[1]]) / max(len(values[pair[0]] | values[pair[1]]), 1)
-
-    best = max(combinations(range(len(values)), 2), key=overlap)
-    if overlap(best) > 0.5 and overlap((0, 1)) < overlap(best) / 2 and len(values[best[0]]) > _COLUMNS_COMPARED:
+    overlaps = _overlaps(table)
+    best = max(overlaps, key=overlaps.__getitem__, default=(0, 1))
+    if overlaps.get(best, 0) > max(_MUCH_OVERLAP, 2 * overlaps.get((0, 1), 0)):
         raise InputError(
             f"There is no header, and the node ids seem to be in columns {best[0] + 1} and {best[1] + 1}, "
             "not the first two. Give their numbers with --source and --target."

@@ -1,13 +1,12 @@
 """Number the nodes of an edge table. A file's ids are text, whatever they look like."""
 
 import unicodedata
-import warnings
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rgg_graph.adapters.files.doubtful_ids import check_ids
 from rgg_graph.adapters.files.edge_file import EdgeFile
 from rgg_graph.adapters.files.spreadsheets import unguarded
 from rgg_graph.core.arrays import IntArray
@@ -15,8 +14,8 @@ from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph
 from rgg_graph.core.ids import distinct_ids
 
-# Any number of this many digits fits in 64 bits.
-_MOST_DIGITS = 18
+# From this many cells, a compiled kernel repays the time to load it.
+_MANY_CELLS = 2_000_000
 
 
 def number_edges(table: pa.Table, sides: tuple[str, str] | None, verbatim: bool) -> EdgeFile:
@@ -26,24 +25,29 @@ def number_edges(table: pa.Table, sides: tuple[str, str] | None, verbatim: bool)
     """
     if not len(table):
         raise InputError("The file holds no edges.")
-    with ThreadPoolExecutor(min(2, pa.cpu_count())) as pool:
-        spellings, positions = zip(*pool.map(_distinct, map(_as_text, table.columns[:2])), strict=True)
-    trimmed = spellings if verbatim else [pc.utf8_trim_whitespace(each) for each in spellings]
-    empty = [pc.binary_length(each).to_numpy() == 0 for each in trimmed]
-    if empty[0].any() or empty[1].any():
-        rest = _without_blank_rows(table, empty[0][positions[0]] | empty[1][positions[1]])
-        return number_edges(rest, sides, verbatim)
-    for end in (0, 1):
-        if not trimmed[end].equals(spellings[end]):
-            table = table.set_column(end, table.column_names[end], pc.utf8_trim_whitespace(_as_text(table[end])))
-    ids = list(trimmed if verbatim else map(_canonical, trimmed))
+    ends = [_as_text(column) for column in table.columns[:2]]
+    spellings, positions = _distinct(pa.chunked_array(ends[0].chunks + ends[1].chunks))
+    ids = spellings if verbatim else pc.utf8_trim_whitespace(spellings)
+    if (is_empty := pc.binary_length(ids).to_numpy() == 0).any():
+        return number_edges(_without_blank_rows(table, is_empty[positions].reshape(2, -1).any(0)), sides, verbatim)
+    if not ids.equals(spellings):
+        for end, column in enumerate(ends):
+            table = table.set_column(end, table.column_names[end], pc.utf8_trim_whitespace(column))
+    ids = ids if verbatim else _canonical(ids)
+    if not ids.equals(spellings):
+        ids, merged = _distinct(pa.chunked_array([ids]))
+        positions = merged[positions]
+    if not verbatim:
+        check_ids(ids, *ends)
     if sides:
-        ids = [pc.utf8_replace_slice(each, 0, 0, f"{side}:") for each, side in zip(ids, sides, strict=True)]
-    elif not verbatim:
-        _check_decimal_points(*ids)
-    nodes, numbers = _sorted_distinct(pa.concat_arrays(ids))
-    source_numbers, target_numbers = np.split(numbers, [len(ids[0])])
-    return EdgeFile(Graph(nodes, source_numbers[positions[0]], target_numbers[positions[1]]), table)
+        positions = positions + np.repeat(np.array([0, len(ids)], np.int32), len(table))
+        used, positions = distinct_ids(positions)
+        ids = pa.concat_arrays([pc.utf8_replace_slice(ids, 0, 0, f"{side}:") for side in sides]).take(used)
+    # Arrow sorts text as `id_order` does, so these node numbers are those of any other adapter.
+    order = pc.sort_indices(ids)
+    number = np.empty(len(order), np.int32)
+    number[order.to_numpy()] = np.arange(len(order))
+    return EdgeFile(Graph(ids.take(order).to_numpy(zero_copy_only=False), *np.split(number[positions], 2)), table)
 
 
 def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -56,30 +60,15 @@ def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return text.fill_null("") if text.null_count else text
 
 
-def _distinct(column: pa.ChunkedArray) -> tuple[pa.Array, IntArray]:
-    """Return a column's distinct values, and the position of each cell among them."""
-    if pc.all(pc.ascii_is_decimal(column[:100])).as_py() and pc.all(pc.ascii_is_decimal(column)).as_py():
-        lengths = pc.binary_length(column).to_numpy()
-        if lengths.max() <= _MOST_DIGITS:
-            # Several times faster than hashing text.
-            values, positions = distinct_ids(column.cast(pa.int64()).to_numpy())
-            length = np.empty(len(values), lengths.dtype)
-            length[positions] = lengths
-            if np.array_equal(length[positions], lengths):  # otherwise "01" stands beside "1"
-                row = np.empty(len(values), np.int64)
-                row[positions] = np.arange(len(positions))
-                return column.take(row).combine_chunks(), positions
-    encoded = column.dictionary_encode().combine_chunks()
+def _distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, IntArray]:
+    """Return the distinct cells, and the position of each cell among them."""
+    if len(cells) >= _MANY_CELLS:
+        from rgg_graph.adapters.files.hashing import distinct_by_hash
+
+        if found := distinct_by_hash(cells):
+            return found
+    encoded = cells.dictionary_encode().combine_chunks()
     return encoded.dictionary, encoded.indices.to_numpy()
-
-
-def _sorted_distinct(ids: pa.Array) -> tuple[np.ndarray, IntArray]:
-    """Return the distinct ids in the order of `id_order`, and the position of each of `ids` among them."""
-    encoded = ids.dictionary_encode()
-    order = pc.sort_indices(encoded.dictionary)
-    rank = np.empty(len(order), np.int32)
-    rank[order.to_numpy()] = np.arange(len(order))
-    return encoded.dictionary.take(order).to_numpy(zero_copy_only=False), rank[encoded.indices.to_numpy()]
 
 
 def _canonical(ids: pa.Array) -> pa.Array:
@@ -99,17 +88,3 @@ def _without_blank_rows(table: pa.Table, lacks_end: np.ndarray) -> pa.Table:
                 "Remove rows that are not edges, such as units and totals."
             )
     return table.filter(~lacks_end)
-
-
-def _check_decimal_points(sources: pa.Array, targets: pa.Array) -> None:
-    """Catch "12.0" beside "12", which a program writes once it has held a column of ids as floats."""
-    ids = pa.concat_arrays([sources, targets])
-    pointed = ids.filter(pc.ends_with(ids, ".0"))
-    if not len(pointed):
-        return
-    twins = ids.filter(pc.is_in(ids, pc.utf8_slice_codeunits(pointed, 0, -2)))
-    if len(twins := twins.filter(pc.ascii_is_decimal(twins))):
-        message = f"The ids '{twins[0]}' and '{twins[0]}.0' both occur"
-        if any(pc.all(pc.ends_with(column, ".0")).as_py() for column in (sources, targets)):
-            raise InputError(f"{message}. Write both columns as integers, or give --verbatim if the nodes differ.")
-        warnings.warn(f"{message}, and are two nodes.", stacklevel=2)

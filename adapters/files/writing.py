@@ -14,11 +14,10 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from rgg_graph.adapters.files.spreadsheets import formulas, guarded
+from rgg_graph.adapters.files.spreadsheets import guarded
 from rgg_graph.core.atomic import whole_file
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.progress import Advance, stage
@@ -84,9 +83,9 @@ def write_table(table: Any, path: str | os.PathLike[str] | None = None, *, verba
 
 
 def _write_text(table: pa.Table, stream: IO[bytes], separator: str, verbatim: bool, advance: Advance) -> None:
-    names, guards = (table.column_names, 0) if verbatim else _guard_names(table.column_names)
+    names, guards = guarded(pa.array(table.column_names)) if not verbatim else (pa.array(table.column_names), 0)
     header = io.StringIO()
-    csv.writer(header, delimiter=separator, lineterminator="\n").writerow(names)
+    csv.writer(header, delimiter=separator, lineterminator="\n").writerow(names.to_pylist())
     stream.write(header.getvalue().encode())
     batches, threads = table.to_batches(_ROWS_A_BATCH), pa.cpu_count()
     with ThreadPoolExecutor(threads) as pool:
@@ -105,36 +104,11 @@ def _write_text(table: pa.Table, stream: IO[bytes], separator: str, verbatim: bo
         )
 
 
-def _guard_names(names: list[str]) -> tuple[list[str], int]:
-    cells, count = _guard(pa.array(names, pa.string()))
-    return cells.to_pylist(), count
-
-
-def _guard(column: pa.Array) -> tuple[pa.Array, int]:
-    if pa.types.is_primitive(column.type) or pa.types.is_decimal(column.type):
-        return column, 0
-    cells = column if column.type == pa.string() else column.cast(pa.string())
-    if not _may_hold_formula(cells):
-        return cells, 0
-    is_formula = formulas(cells)
-    return guarded(cells, is_formula), is_formula.true_count
-
-
-def _may_hold_formula(cells: pa.Array) -> bool:
-    """Look at each cell's first byte, which is many times faster than a regular expression."""
-    _, offsets, text = cells.buffers()
-    if not len(cells) or not text:
-        return False
-    starts = np.frombuffer(offsets, np.int32)[cells.offset : cells.offset + len(cells)]
-    first = np.frombuffer(text, np.uint8).take(starts, mode="clip")
-    return bool(((first <= ord("-")) | (first == ord("=")) | (first == ord("@"))).any())
-
-
 def _formatted(batch: pa.RecordBatch, separator: str, verbatim: bool) -> tuple[pa.Buffer, int]:
     """Return the rows as text, and the number of cells that were guarded."""
     guards = 0
     if not verbatim:
-        columns, counts = zip(*map(_guard, batch.columns), strict=True)
+        columns, counts = zip(*map(guarded, batch.columns), strict=True)
         batch, guards = pa.record_batch(list(columns), batch.schema.names), sum(counts)
 
     def with_quoting(style: str) -> pa.Buffer:

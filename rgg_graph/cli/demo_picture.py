@@ -43,7 +43,7 @@ def save_picture(
     compared.spines[["top", "right"]].set_visible(False)
     compared.legend(frameon=False, markerscale=3, loc="upper left")
     with whole_file(path) as temporary:
-        figure.savefig(temporary, dpi=130)
+        figure.savefig(temporary, dpi=130, bbox_inches="tight")
 
 
 def _draw_globe(axes: Axes, points: FloatArray, sectors: FloatArray, title: str) -> None:

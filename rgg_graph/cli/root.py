@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from rgg_graph.cli.bars import Bars
+from rgg_graph.cli.startup import prepare
 from rgg_graph.core.errors import RggGraphError
 from rgg_graph.core.progress import listening
 
@@ -74,11 +75,22 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 class _Root(click.Group):
+    _owns_process = False
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        self._owns_process = True  # click's test runner calls `main` instead
+        return super().__call__(*args, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return getattr(import_module(f"rgg_graph.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if self._owns_process and args[0] in _COMMANDS and not {*args} & {*ctx.help_option_names}:
+            prepare(args[0])
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -24,11 +24,13 @@ def prepare(command: str) -> None:
 
 @contextmanager
 def _hidden(library: str) -> Iterator[None]:
-    if library in sys.modules:
-        yield
-        return
-    sys.modules[library] = None  # type: ignore[assignment]
+    class Refusal:
+        def find_spec(self, name: str, *_: object, **__: object) -> None:
+            if name == library:
+                raise ModuleNotFoundError(name=name)
+
+    sys.meta_path.insert(0, refusal := Refusal())
     try:
         yield
     finally:
-        del sys.modules[library]
+        sys.meta_path.remove(refusal)

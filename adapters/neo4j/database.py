@@ -29,10 +29,13 @@ def open_driver(uri: str | None, username: str | None, password: str | None) -> 
     # A malformed URI may hold a password, so neither it nor the driver's words about it are repeated.
     if "@" in uri:
         raise InputError("The Neo4j URI cannot hold a login. Set NEO4J_USERNAME and NEO4J_PASSWORD instead.")
+    malformed = InputError("The Neo4j URI must look like neo4j://host:7687, neo4j+s://host or bolt://host.")
+    if not uri.lower().startswith(("neo4j", "bolt")):
+        raise malformed
     try:
         driver = neo4j.GraphDatabase.driver(uri, auth=(username, password) if password else None)
     except (exceptions.ConfigurationError, ValueError):
-        raise InputError("The Neo4j URI must look like neo4j://host:7687, neo4j+s://host or bolt://host.") from None
+        raise malformed from None
     try:
         driver.verify_connectivity()
     except (exceptions.DriverError, exceptions.Neo4jError, ValueError) as error:

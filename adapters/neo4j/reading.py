@@ -54,7 +54,10 @@ class _Records:
     def add_edges(self, texts: list[str]) -> None:
         """Take texts in which a space ends every id."""
         words = pc.split_pattern(pc.binary_slice(pa.array(texts, pa.large_binary()), 0, -1), " ")
-        self.edge_counts.append(pc.list_value_length(words).to_numpy() // 2)
+        counts, odd = np.divmod(pc.list_value_length(words).to_numpy(), 2)
+        if odd.any():
+            raise DatabaseError("This server's element ids hold spaces, which rgg-graph cannot read.")
+        self.edge_counts.append(counts)
         self.words.append(words.flatten().view(pa.large_string()))
 
 
@@ -92,9 +95,9 @@ def _fetch(selection: Selection, name: str, transaction: neo4j.Transaction) -> _
         for count, (node, key, pieces, *types) in enumerate(result, 1):
             records.keys[node] = key
             records.types.update(*types)
-            if pieces:
+            if text := "".join(pieces):  # a node without edges may come with one empty piece
                 records.sources.append(node)
-                texts.append("".join(pieces))
+                texts.append(text)
             if count % _RECORDS_A_BLOCK == 0:
                 records.add_edges(texts)
                 texts.clear()

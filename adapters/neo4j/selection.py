@@ -74,7 +74,8 @@ class Selection:
         if self.labels:
             conditions.append(f"{variable}{any_of(self.labels)}")
         if self.key_property is not None:
-            conditions.append(f"{variable}.{quoted(self.key_property)} = ${ids}_keys[row]")
+            # coalesce hides the key from the planner, which would go by its index and then walk a hub for each row.
+            conditions.append(f"coalesce({variable}.{quoted(self.key_property)}) = ${ids}_keys[row]")
         return " AND ".join(conditions)
 
     def resolved(self, database: Database) -> "Selection":

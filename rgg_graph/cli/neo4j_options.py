@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import sys
 from collections.abc import Callable
@@ -102,6 +103,8 @@ def graph_options(command: Command) -> Command:
     def with_graph(**values: Any) -> Any:
         from rgg_graph.adapters.neo4j import Neo4jGraph
 
+        # The driver logs what it then raises, and Python prints a log that nobody handles.
+        logging.getLogger("neo4j").addHandler(logging.NullHandler())
         names = [*_CONNECTION, "node_labels", "relationship_types", "parameters", "batch_size", "retry_seconds"]
         given = {name: value for name in names if (value := values.pop(name, None)) is not None}
         if "NEO4J_PASSWORD" not in os.environ and sys.stdin.isatty():

@@ -23,10 +23,9 @@ def from_matrix(matrix: Any, ids: Iterable[Any] | None = None) -> Graph:
         )
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"An adjacency matrix must hold real numbers, not {matrix.dtype}.")
-    entries = matrix.tocoo(copy=False) if sparse.issparse(matrix) else matrix
-    if not np.isfinite(entries.data if sparse.issparse(matrix) else entries).all():
+    if matrix.dtype.kind == "f" and not np.isfinite(matrix.tocoo().data if sparse.issparse(matrix) else matrix).all():
         raise InputError("The adjacency matrix holds NaN or infinity. Put 0 where there is no edge.")
-    sources, targets = entries.nonzero()
+    sources, targets = matrix.nonzero()
     if ids is not None:
         return Graph.from_numbered(ids, sources, targets)
     return Graph(np.arange(matrix.shape[0]), sources.astype(np.int32), targets.astype(np.int32))

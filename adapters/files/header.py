@@ -1,4 +1,4 @@
-"""Decide whether a table's first row is a header, and which rows are comments."""
+"""Decide whether a table's first row is a header."""
 
 import re
 import warnings
@@ -8,12 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rgg_graph.adapters.columns import are_paired, likely_ends, listed
-from rgg_graph.adapters.files.cell_bytes import holds_any
+from rgg_graph.adapters.files.comments import without_comments
 from rgg_graph.adapters.files.edge_file import ReadOptions
-from rgg_graph.adapters.files.layout import CERTAIN_COMMENT, COMMENT_MARKS, WHITESPACE, Layout, cells, names_the_ends
+from rgg_graph.adapters.files.layout import COMMENT_MARKS, WHITESPACE, Layout, cells, names_the_ends
 from rgg_graph.core.errors import InputError
 
 _SAMPLE_ROWS = 1000
+# Among this few edges, an id often equals their number by chance.
+_FEW_EDGES = 20
 # A cell is unlike the ids below it if no more than this share of them has its shape.
 _RARE = 0.02
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
@@ -21,15 +23,17 @@ _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
 
 def split_header(table: pa.Table, layout: Layout, options: ReadOptions) -> tuple[list[str] | None, pa.Table]:
     """Return the columns' names, if the file gives them, and the rows of data."""
+    if not len(table):
+        raise InputError("The file holds no edges.")
     first = _row(table, 0)
     if options.comments is not False and first[0].startswith(COMMENT_MARKS):
         bare = [first[0].lstrip("#%"), *first[1:]]
         if options.header is not False and (names_the_ends(bare, options) or are_paired(*bare[:2])):
             first = bare
     if options.header or (options.header is None and names_the_ends(first, options)):
-        return first, _without_comments(table.slice(1), options, marks_are_usual=layout.separator == WHITESPACE)
-    table = _without_comments(table, options, marks_are_usual=layout.separator in (WHITESPACE, "\t"))
-    if options.header is None and len(table) and _starts_with_header(table):
+        return first, without_comments(table.slice(1), options.comments, layout.separator == WHITESPACE)
+    table = without_comments(table, options.comments, layout.separator in (WHITESPACE, "\t"))
+    if options.header is None and len(table) > 1 and _starts_with_header(table):
         return _row(table, 0), table.slice(1)
     return _commented_header(layout, options, table.num_columns), table
 
@@ -62,10 +66,17 @@ def _starts_with_header(table: pa.Table) -> bool:
     over_numbers = [
         _shape(cell) == "0" for cell, shapes in zip(first, below, strict=True) if shapes["0"] > 0.95 * shapes.total()
     ]
-    if first == [str(column) for column in range(len(first))] and not (below[0] + below[1])["0"] and len(body):
+    if first == [str(column) for column in range(len(first))] and not (below[0] + below[1])["0"]:
         return True  # pandas' default names
     if first[0] == "" and len(first) > 2:
         return True  # an index column
+    if len(body) > _FEW_EDGES and all(map(str.isdecimal, first)) and str(len(body)) in first[1:3]:
+        sources = body[0][:_SAMPLE_ROWS].to_pylist()
+        if all(cell.isdecimal() and (len(cell), cell) <= (len(first[0]), first[0]) for cell in sources):
+            raise InputError(
+                f"The first row ({listed(first)}) may be the numbers of nodes and edges. "
+                "Remove it or, if it is an edge, give --no-header."
+            )
     if any(over_numbers) or "0" in map(_shape, first[:2]):
         return False
     if over_numbers:
@@ -86,26 +97,3 @@ def _starts_with_header(table: pa.Table) -> bool:
         )
         return True
     raise InputError(f"Cannot tell if the first row ({listed(first)}) is a header. Give --header or --no-header.")
-
-
-def _without_comments(table: pa.Table, options: ReadOptions, marks_are_usual: bool) -> pa.Table:
-    """Drop comments, but keep ids such as "#tag". `marks_are_usual` says that the format is known for comments."""
-    if options.comments is False or not holds_any(table[0], b"#%`"):
-        return table
-    table = table.filter(pc.invert(pc.match_substring_regex(table[0], CERTAIN_COMMENT)))
-    marked = pc.match_substring_regex(table[0], r"^\s*[#%]")
-    unmarked = table.filter(pc.invert(marked))
-    if options.comments or len(unmarked) == len(table):
-        return unmarked
-    marks_start_ids = not len(unmarked) or pc.any(pc.match_substring_regex(table[1], r"^\s*[#%]\S")).as_py()
-    if marks_start_ids:
-        return table
-    if marks_are_usual:
-        return unmarked
-    bare = pc.utf8_ltrim(table[0].filter(marked), "#% ")
-    if any(pc.any(pc.is_in(end, bare.combine_chunks())).as_py() for end in unmarked.columns[:2]):
-        raise InputError(
-            f"Cannot tell if the row that starts {table[0].filter(marked)[0].as_py()!r:.40} is a comment or an edge. "
-            "Give --comments or --no-comments."
-        )
-    return table

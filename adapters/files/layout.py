@@ -6,7 +6,7 @@ import warnings
 from collections import Counter
 from dataclasses import dataclass
 
-from rgg_graph.adapters.columns import column_position, plain, standard_ends
+from rgg_graph.adapters.columns import are_paired, column_position, plain, standard_ends
 from rgg_graph.adapters.files.edge_file import ReadOptions
 from rgg_graph.core.errors import InputError
 
@@ -50,9 +50,9 @@ class Layout:
 def cells(line: str, separator: str) -> list[str]:
     """Return the trimmed cells of one line."""
     if separator == WHITESPACE and '"' not in line:
-        return line.split()
+        return [cell.decode().strip() for cell in line.encode().split()]  # as Arrow does, keep no-break spaces
     row = next(csv.reader([line.strip(" \r\n")[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True))
-    return [cell.strip() for cell in row]
+    return [cell.strip() for cell in row] or [""]
 
 
 def find_layout(contents: bytes, options: ReadOptions) -> Layout:
@@ -66,12 +66,14 @@ def find_layout(contents: bytes, options: ReadOptions) -> Layout:
     sample: dict[int, str] = {}
     for number, line in enumerate(map(bytes.decode, raw_lines)):
         lines.append(line)
-        if line.strip(' \t\r\n,;|"') and not _is_note(line, options):
+        if re.search(r'[^\s,;|"]', line) and not _is_note(line, options):
             sample[number] = line
         if len(sample) == _SAMPLE_LINES:
             break
     if not sample:
-        raise InputError("The file holds no edges.")
+        raise InputError(
+            "The file holds no edges" + (" in its first megabyte." if len(contents) > _HEAD_BYTES else ".")
+        )
     separator = options.separator or max(_SEPARATORS, key=lambda each: _fitness(list(sample.values()), each, options))
     rows = {number: cells(line, separator) for number, line in sample.items()}
     first = _first_row(rows, options)
@@ -122,10 +124,7 @@ def _first_row(rows: dict[int, list[str]], options: ReadOptions) -> int:
             if names_the_ends(row, options) and len(row) >= min(usual, len(top[0][1])):
                 return number
     for number, row in top:
-        filled = sum(map(bool, row))
-        is_title = filled < 2 and (len(row) < max(usual, 2) or not _looks_like_edge(row, rows))
-        is_remark = len(row) != usual and row[0].startswith(COMMENT_MARKS) and options.comments is None
-        if not is_title and not is_remark:
+        if not _is_title(row, list(rows.values()), usual, options):
             return number
     raise InputError(
         f"Expected two columns of node ids, but line {top[0][0] + 1} has only {' '.join(top[0][1]).strip()!r:.60}. "
@@ -133,10 +132,16 @@ def _first_row(rows: dict[int, list[str]], options: ReadOptions) -> int:
     )
 
 
-def _looks_like_edge(row: list[str], rows: dict[int, list[str]]) -> bool:
-    """Tell an edge that lacks an end, which is an error, from a title that a spreadsheet padded with separators."""
-    text = "".join(row)
-    return text.isdecimal() or sum(text in other for other in rows.values()) > 1
+def _is_title(row: list[str], rows: list[list[str]], usual_width: int, options: ReadOptions) -> bool:
+    """Tell text above the table from a faulty first edge, which is an error, and from a header."""
+    filled = list(filter(None, row))
+    has_ids = all(map(str.isdecimal, filled)) or any(sum(cell in other for other in rows) > 1 for cell in filled)
+    if len(filled) < 2:  # a spreadsheet pads a title with separators
+        return len(row) < max(usual_width, 2) or not has_ids
+    if len(row) == usual_width:
+        return False
+    is_remark = row[0].startswith(COMMENT_MARKS) and options.comments is None
+    return is_remark or (len(" ".join(row).split()) > 2 and not has_ids and not are_paired(*row[:2]))
 
 
 def _uses_quotes(lines: list[str], separator: str) -> bool:

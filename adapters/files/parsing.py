@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from itertools import zip_longest
+from itertools import count, zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +16,8 @@ from rgg_graph.core.errors import InputError
 
 # Arrow fails on a row that spans two blocks.
 _BLOCK_BYTES = 1 << 23
+# Each call from Arrow costs as much as parsing ten rows in Python.
+_MOST_SKIPPED = 10_000
 
 
 def parse(contents: bytes, layout: Layout, comments: bool | None) -> pa.Table:
@@ -24,6 +26,8 @@ def parse(contents: bytes, layout: Layout, comments: bool | None) -> pa.Table:
     table = _parse_regular(contents, layout, comments)
     if table is None or (is_split and not _single_spaced(contents, layout, table)):
         table = _parse_whitespace(contents, layout, comments) if is_split else _parse_by_row(contents, layout, comments)
+    if table.num_columns < 2:
+        raise InputError("Expected two columns of node ids. Give the character between them with --separator.")
     if layout.padded:
         table = pa.table([pc.utf8_ltrim(column, " ") for column in table.columns], table.column_names)
     return table
@@ -44,6 +48,11 @@ def _parse_regular(contents: bytes, layout: Layout, comments: bool | None) -> pa
     if not contents.isascii():
         contents.decode()
     names = [str(column) for column in range(layout.width)]
+    skipped = count()
+
+    def on_wrong_width(row: pyarrow.csv.InvalidRow) -> str:
+        return "skip" if _is_filler(row.text, layout.separator, comments) and next(skipped) < _MOST_SKIPPED else "error"
+
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(contents)[layout.start :],
@@ -51,7 +60,7 @@ def _parse_regular(contents: bytes, layout: Layout, comments: bool | None) -> pa
             pyarrow.csv.ParseOptions(
                 delimiter=layout.separator,
                 quote_char=has_quotes and '"',
-                invalid_row_handler=lambda row: "skip" if _is_filler(row.text, layout.separator, comments) else "error",
+                invalid_row_handler=on_wrong_width,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
@@ -115,6 +124,8 @@ def _parse_whitespace(contents: bytes, layout: Layout, comments: bool | None) ->
     if not len(wrong) and len(odd):
         longer = pc.list_element(rows.filter(kept & ~marked & (widths == width)), width - 1)
         wrong = odd[:0] if pc.all(pc.match_substring_regex(longer, r"^[-+.]?\d")).as_py() else odd
+    if first_width < width and len(odd) > 1 and len(odd) == np.count_nonzero(kept & ~marked) - 1:
+        wrong = odd  # the first row alone is short: it gives sizes, or is a header that lacks a name
     if len(wrong):
         raise _wrong_width(layout.first_line + wrong[0], widths[wrong[0]], first_width, lines[wrong[0]].as_py())
     kept &= ~marked | (widths == first_width)

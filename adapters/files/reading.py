@@ -41,6 +41,7 @@ _NOT_READ = {
     rb'\s*(?:\{\s*"|\[\s*[\[{])': "JSON",
     rb"(?i)\s*<(?:\?xml|!doctype|html|gexf)": "XML or HTML, but not GraphML",
     rb"\s*(?:strict\s+)?(?:di)?graph\b[^\r\n,;]*\{": "a Graphviz file",
+    rb"(?:c\b.*+\s++)*+p [a-z]+ \d+ \d+\s": "a DIMACS file",
 }
 
 

@@ -19,7 +19,7 @@ ABSENT = -1
 
 # Integers are looked up in a table if it needs no more than this many slots for each of them.
 _SLOTS_AN_ID = 8
-# From about this many ids, pandas' hash tables and Arrow's sort repay the time to import them.
+# From about this many ids, pandas' hash tables and Arrow's text functions repay the time to import them.
 _MANY = 500_000
 
 
@@ -62,16 +62,25 @@ def id_order(ids: np.ndarray) -> IntArray:
     """
     if ids.dtype != object:
         return np.argsort(ids)
-    if not _all_of(ids, str):
-        keys: list[Any] = list(map(_sort_key, ids))
-    elif len(ids) >= _MANY and all(map(str.isprintable, ids)):  # Arrow cannot hold lone surrogates
-        import pyarrow as pa
+    if len(ids) >= _MANY and (text := _arrow_text(ids)) is not None:
         from pyarrow import compute
 
-        return compute.sort_indices(pa.array(ids, pa.large_string())).to_numpy().astype(np.int64)
-    else:
-        keys = ids.tolist()
+        return compute.sort_indices(text).to_numpy().astype(np.int64)
+    keys = ids.tolist() if _all_of(ids, str) else list(map(_sort_key, ids))
     return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
+
+
+def _arrow_text(ids: np.ndarray) -> Any:
+    """Return the ids as an Arrow array if all are text that it can hold, and otherwise None."""
+    if not len(ids) or not isinstance(ids[0], str):
+        return None
+    import pyarrow as pa
+
+    try:
+        text = pa.array(ids)
+    except (pa.ArrowException, UnicodeError):
+        return None
+    return text if text.type == pa.string() and not text.null_count else None
 
 
 def _sort_key(node: Any) -> tuple[Any, ...]:
@@ -124,6 +133,10 @@ class IdIndex:
     def find(self, wanted: np.ndarray) -> IntArray:
         """Return the int32 position of each id in an `id_array`, or ABSENT."""
         ids = self._ids
+        if len(wanted) >= _MANY and self._text is not None and (text := _arrow_text(wanted)) is not None:
+            from pyarrow import compute
+
+            return np.array(compute.index_in(text, self._text).fill_null(ABSENT))
         if object in (ids.dtype, wanted.dtype) or not len(ids) or not len(wanted):
             try:
                 return np.fromiter(map(self._positions.get, wanted.tolist(), repeat(ABSENT)), np.int32, len(wanted))
@@ -140,6 +153,10 @@ class IdIndex:
     @cached_property
     def _positions(self) -> dict[Hashable, int]:
         return dict(zip(self._ids.tolist(), range(len(self._ids)), strict=True))
+
+    @cached_property
+    def _text(self) -> Any:
+        return _arrow_text(self._ids)
 
     @cached_property
     def _table(self) -> IntArray:

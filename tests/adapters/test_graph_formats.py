@@ -1,0 +1,99 @@
+import gzip
+import io
+
+import igraph
+import networkx as nx
+import pytest
+
+from rgg_graph import InputError, TooLargeError
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+EDGES = [("01001", "New York"), ("01001", "New York"), ("New York", "Zürich"), ("Zürich", "Zürich")]
+GRAPHML = """<?xml version="1.0"?>
+<!-- <graph> in a comment -->
+<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
+<key id="c" for="node" attr.name="code" attr.type="string"/>
+<key id="t" for="edge" attr.name="tweet" attr.type="long"/>
+<key id="s" for="edge" attr.name="source" attr.type="string"/>
+<graph edgedefault="directed">
+<node id="7"><data key="c">ATL</data></node><node id="3"><data key="c">ANC</data></node>
+<edge id="e1" source="3" target="7"><data key="t">9007199254740993</data><data key="s">web</data></edge>
+<edge id="e2" source="7" target="3"/>
+</graph></graphml>"""
+BANNER = "%%MatrixMarket matrix coordinate"
+
+
+@pytest.mark.parametrize("write", [nx.write_graphml, nx.write_gml, nx.write_pajek])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_what_networkx_writes_keeps_its_nodes_edges_and_weights(read, write, pack):
+    graph, stream = nx.MultiDiGraph(), io.BytesIO()
+    graph.add_edges_from(EDGES, weight=2.5)
+    graph.add_node("alone")
+    write(graph, stream)
+    edges, loaded = read(pack(stream.getvalue()))
+    assert edges == EDGES
+    assert loaded.graph.ids.tolist() == sorted(graph)
+    assert loaded.table["weight"].to_pylist() == [2.5] * 4
+
+
+@pytest.mark.parametrize("form", ["graphml", "gml", "pajek"])
+def test_what_igraph_writes_keeps_its_names(read, tmp_path, form):
+    igraph.Graph.TupleList(EDGES, directed=True).write(str(tmp_path / "written"), form)
+    assert read((tmp_path / "written").read_bytes())[0] == EDGES
+
+
+def test_graphml_keeps_edge_ids_and_64_bit_values(read):
+    assert read(GRAPHML)[1].table.to_pylist() == [
+        {"source": "3", "target": "7", "tweet": 9007199254740993, "edge_source": "web", "id": "e1"},
+        {"source": "7", "target": "3", "tweet": None, "edge_source": "", "id": "e2"},
+    ]
+
+
+def test_a_node_attribute_can_be_the_id(read):
+    assert read(GRAPHML, node_id="code")[0] == [("ANC", "ATL"), ("ATL", "ANC")]
+    with pytest.raises(InputError, match="These can be ids: 'code', 'id'"):
+        read(GRAPHML, node_id="cod")
+
+
+def test_nodes_that_share_a_label_stay_apart(read):
+    gml = (
+        'Creator "me"\ngraph [ directed 1 node [ id 5 label "x" ] node [ id 9 label "x" ] edge [ source 9 target 5 ] ]'
+    )
+    assert read(gml)[0] == [("9", "5")]
+    assert read('% note\r\n*Vertices 3\r\n1 "x"\r\n2 "x"\r\n\r\n*Arcs\r\n3 1\r\n')[0] == [("3", "1")]
+
+
+def test_matrix_market_gives_one_edge_for_each_stored_entry(read):
+    edges, loaded = read(f"{BANNER} real symmetric\n% note\n4 4 4\n2 1 0.5\n3 3 1\n4 1 0\n3 2 -2\n", name="edges.txt")
+    assert edges == [("2", "1"), ("3", "3"), ("3", "2")]
+    assert (loaded.graph.node_count, loaded.table["weight"].to_pylist()) == (4, [0.5, 1, -2])
+    assert read("%%MatrixMarket matrix array integer symmetric\n2 2\n0\n3\n0\n")[0] == [("2", "1")]
+
+
+def test_a_matrix_that_is_not_square_is_bipartite(read):
+    assert read(f"{BANNER} pattern general\n2 3 2\n1 1\n2 3\n")[0] == [("row:1", "column:1"), ("row:2", "column:3")]
+
+
+@pytest.mark.parametrize(
+    ("contents", "cause"),
+    [
+        (GRAPHML[:-30], "Not valid GraphML"),
+        (GRAPHML.replace("</graph>", "</graph><graph/>"), "several graphs"),
+        ("graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "Not valid GML"),
+        ("graph [ node [ id 1 ] ]", "no edges"),
+        ("*Vertices 2\n*Edges\n1 x\n", "Not valid Pajek"),
+        (f"{BANNER} pattern general\n2 2 3\n1 2\n", "Not valid Matrix Market"),
+        (f"{BANNER} pattern general\n2 2 1\n1 3\n", "Not valid Matrix Market"),
+    ],
+)
+def test_a_damaged_file_is_refused_in_one_line(read, contents, cause):
+    with pytest.raises(InputError, match=cause) as refusal:
+        read(contents)
+    assert "\n" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("contents", [f"*Vertices {10**12}\n", f"{BANNER} pattern general\n{10**12} {10**12} 1\n1 2\n"])
+def test_a_declared_size_beyond_memory_is_refused(read, contents):
+    with pytest.raises(TooLargeError):
+        read(contents)

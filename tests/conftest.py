@@ -1,0 +1,34 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+import rgg_graph
+from rgg_graph.cli import main
+
+os.environ["MPLBACKEND"] = "agg"
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def installed_command():
+    return str(Path(sys.executable).with_name("rgg-graph"))
+
+
+@pytest.fixture(scope="session")
+def plane_edges():
+    """The edges of a connected geometric graph on the nodes 0 to 299, as pairs."""
+    graph = rgg_graph.simulate(300, "box", mean_degree=24).to_igraph()
+    assert graph.is_connected()
+    return graph.get_edgelist()
+
+
+@pytest.fixture
+def rgg(tmp_path, monkeypatch):
+    """Run the command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *args, **options: CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False, **options)

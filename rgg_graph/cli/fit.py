@@ -49,8 +49,8 @@ def fit(
     from rgg_graph.adapters.files.new_columns import with_column, without_columns
     from rgg_graph.adapters.files.writing import check_format
 
-    output = None if output == Path("-") else output
-    check_outputs({"--output": output, **fit.outputs}, None if edges == "-" else Path(edges))
+    output = None if output in (Path("-"), Path("/dev/stdout")) else output
+    check_outputs({"--output": output, **fit.outputs}, Path("/dev/stdin" if edges == "-" else edges))
     check_format(output)
     if fit.threads:
         pa.set_cpu_count(fit.threads)

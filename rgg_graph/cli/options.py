@@ -111,8 +111,10 @@ def check_outputs(outputs: dict[str, Path | None], source: Path | None = None) -
     """Refuse, before any work, outputs that cannot be written or would replace each other or the `source` file."""
     given = {option: path for option, path in outputs.items() if path}
     for option, path in given.items():
+        if path == Path("-"):
+            raise InputError(f"{option} needs the name of a file, not -.")
         require_writable(path)
-        if source and path.is_file() and path.samefile(source):
+        if source and source.exists() and path.is_file() and path.samefile(source):
             raise InputError(f"{option} {path} would replace the input. Choose another name.")
     for (option, path), (other_option, other) in combinations(given.items(), 2):
         if path.resolve() == other.resolve() and not path.is_char_device():

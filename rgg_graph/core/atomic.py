@@ -19,6 +19,8 @@ def require_writable(path: str | os.PathLike[str]) -> None:
     if _is_stream(Path(path)):
         return
     final = Path(path).resolve()
+    if Path(path).is_symlink() and Path(path).is_relative_to("/dev"):  # as /dev/stdout is, when redirected
+        raise InputError(f"Cannot write {path}: it would replace {final}. Name a file.")
     if final.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder.")
     if not final.parent.is_dir():

@@ -97,6 +97,7 @@ def test_a_graph_without_geometry_writes_nothing_unless_forced(rgg):
         ("edges.csv -o link.csv", "would replace the input"),
         ("edges.csv --save edges.csv", "would replace the input"),
         ("edges.csv -o same --report same", "both name"),
+        ("edges.csv --save -", "name of a file"),
         ("edges.csv -o absent/out.csv", "no folder absent"),
         ("edges.csv -o out.graphml", "Cannot write .graphml"),
         ("edges.csv --column target --overwrite", "another --column"),

@@ -85,3 +85,12 @@ def test_a_reader_that_stops_early_gets_no_traceback(installed_command, edges_fi
     ) as run:
         run.stdout.close()
         assert run.stderr.read() == b""
+
+
+@pytest.mark.parametrize("arguments", ["- -o edges.txt < edges.txt", "edges.txt --report /dev/stdout >> log.txt"])
+def test_a_redirected_file_is_not_replaced(installed_command, edges_file, tmp_path, arguments):
+    (tmp_path / "log.txt").write_text("kept")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    run = subprocess.run(f'"{installed_command}" fit {arguments}', shell=True, cwd=tmp_path, stderr=subprocess.PIPE)
+    assert b"would replace" in run.stderr
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

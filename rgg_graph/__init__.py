@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
-    from rgg_graph.adapters.neo4j import Neo4jGraph as Neo4jGraph
     from rgg_graph.adapters.files import read_edges as read_edges
+    from rgg_graph.adapters.neo4j import Neo4jGraph as Neo4jGraph
     from rgg_graph.core.errors import InputError as InputError
     from rgg_graph.core.errors import NoGeometryError as NoGeometryError
     from rgg_graph.core.errors import RggGraphError as RggGraphError
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rgg_graph.core.graph import Graph as Graph
     from rgg_graph.core.report import Report as Report
     from rgg_graph.facade import reconstruct as reconstruct
+    from rgg_graph.methods.cluster_net.method import ClusterNet as ClusterNet
     from rgg_graph.result.reconstruction import Reconstruction as Reconstruction
     from rgg_graph.result.reconstruction import load as load
     from rgg_graph.simulation.evaluation import Evaluation as Evaluation
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `rgg-graph --help` loads neither SciPy nor Numba.
 _HOMES = {
+    "ClusterNet": "methods.cluster_net.method",
     "Evaluation": "simulation.evaluation",
     "Graph": "core.graph",
     "InputError": "core.errors",

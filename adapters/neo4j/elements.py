@@ -1,8 +1,8 @@
 """Find the nodes and relationships of a snapshot again, by row number, provided that they have not changed."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import neo4j
 import numpy as np
@@ -68,6 +68,11 @@ class Elements(ABC):
     def count(self, query: str, rows: IntArray, transaction: neo4j.Transaction, **parameters: Any) -> int:
         """Run a statement that returns a count."""
         return self.ask(query, rows, transaction, **parameters)[0]
+
+    def by_id_alone(self) -> Self:
+        """Return the same elements, to be matched even if their nodes' labels or keys have changed."""
+        selection = replace(self.snapshot.selection, labels=(), key_property=None)
+        return replace(self, snapshot=replace(self.snapshot, selection=selection))
 
     def changed(self, row: int) -> GraphChangedError:
         return GraphChangedError(f"The {self.describe(row)} was deleted or changed after it was read.")

@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 # What a read leaves in the process during the fit: element ids, the numbers of the ends, and the ids' index.
 _BYTES_A_NODE = 350
 _BYTES_A_RELATIONSHIP = 100
+# The read itself holds the ids' text several times over.
+_READ_BYTES_A_RELATIONSHIP = 310
 
 
 class Neo4jGraph:
@@ -163,23 +165,12 @@ class Neo4jGraph:
             columns["relationship"] = snapshot.relationship_ids.take(rows).to_pandas()
         return pd.DataFrame(columns).infer_objects()
 
-    def check_write(
-        self,
-        write_property: str = WRITE_PROPERTY,
-        *,
-        standard_error_property: str | None = None,
-        coordinates_property: str | None = None,
-        dimensions: int = DIMENSIONS,
-        write_relationship_type: str | None = None,
-        top_k: int = TOP_K,
-        overwrite: bool = False,
-    ) -> int:
+    def check_write(self, write_property: str = WRITE_PROPERTY, *, overwrite: bool = False, **options: Any) -> int:
         """Raise, before a long fit, each error of `write` that needs no result. The arguments are those of `write`.
 
         Returns the number of stored values that only the fit can tell from those of an unfinished write.
         """
-        names = write_property, standard_error_property, coordinates_property, write_relationship_type
-        outputs, snapshot = Outputs(*names, top_k, dimensions), self._last_read()
+        outputs, snapshot = Outputs(write_property, **options), self._last_read()
         outputs.require_writable(snapshot)
         targets = outputs.properties(self._batches, snapshot).values()
         with before_writing():
@@ -277,7 +268,8 @@ class Neo4jGraph:
 
 
 def _required_bytes(nodes: int, relationships: int) -> int:
-    return int(peak_bytes(nodes, relationships)) + _BYTES_A_NODE * nodes + _BYTES_A_RELATIONSHIP * relationships
+    fitting = int(peak_bytes(nodes, relationships)) + _BYTES_A_RELATIONSHIP * relationships
+    return _BYTES_A_NODE * nodes + max(fitting, _READ_BYTES_A_RELATIONSHIP * relationships)
 
 
 def _why_empty(selection: Selection) -> str:

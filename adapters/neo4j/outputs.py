@@ -20,9 +20,9 @@ class Outputs:
     """Where each kind of value goes; None for a kind that is not wanted."""
 
     write_property: str | None
-    standard_error_property: str | None
-    coordinates_property: str | None
-    write_relationship_type: str | None
+    standard_error_property: str | None = None
+    coordinates_property: str | None = None
+    write_relationship_type: str | None = None
     top_k: int = TOP_K
     dimensions: int = DIMENSIONS
 

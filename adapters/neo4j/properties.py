@@ -138,7 +138,7 @@ class PropertyWrite:
 
     def take_back(self) -> None:
         """Remove the values that `run` added, where they are still ours."""
-        target, elements = self.target, self.target.elements
+        target, elements = self.target, self.target.elements.by_id_alone()
         query = elements.statement("take_back_values", property=target.name)
 
         def remove(batch: IntArray, transaction: neo4j.Transaction) -> int:

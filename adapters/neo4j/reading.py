@@ -20,8 +20,8 @@ from rgg_graph.core.graph import Graph
 from rgg_graph.core.progress import stage
 from rgg_graph.queries.cypher import statement
 
-# Records between two steps of the progress bar, and between two moves of their text into Arrow.
-_RECORDS_A_BLOCK = 4096
+# Text is split this many nodes at a time, while the server prepares more.
+_NODES_A_BLOCK = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,46 +43,48 @@ class Snapshot:
 
 @dataclass
 class _Records:
-    """Each node's key by its element id, and the edges as ids: relationship, target, relationship, target..."""
+    """Each node's key by its element id, and the element ids of the edges, in runs that share a source."""
 
     keys: dict[str, Hashable] = field(default_factory=dict)
     sources: list[str] = field(default_factory=list)
     edge_counts: list[IntArray] = field(default_factory=list)
-    words: list[pa.Array] = field(default_factory=list)
+    relationships: list[pa.Array] = field(default_factory=list)
+    targets: list[pa.Array] = field(default_factory=list)
     types: set[str] = field(default_factory=set)
 
     def add_edges(self, texts: list[str]) -> None:
-        """Take texts in which a space ends every id."""
+        """Take a text for each source: "relationship target relationship target "."""
         words = pc.split_pattern(pc.binary_slice(pa.array(texts, pa.large_binary()), 0, -1), " ")
         counts, odd = np.divmod(pc.list_value_length(words).to_numpy(), 2)
         if odd.any():
             raise DatabaseError("This server's element ids hold spaces, which rgg-graph cannot read.")
         self.edge_counts.append(counts)
-        self.words.append(words.flatten().view(pa.large_string()))
+        ids = words.flatten().view(pa.large_string())
+        self.relationships.append(ids.take(np.arange(0, len(ids), 2)))
+        self.targets.append(ids.take(np.arange(1, len(ids), 2)))
 
 
 def read_snapshot(database: Database, selection: Selection) -> Snapshot:
     """Read a resolved selection."""
-    if selection.query is None:
-        records = database.transact(partial(_fetch, selection, "read_selection"))
-    else:
-        records = _fetch_query(database, selection)
+    records = _fetch_within_memory(database, selection)
     element_ids = list(records.keys)
     names = element_ids if selection.key_property is None else _checked_keys(database, selection, records.keys)
     nodes = pa.array(element_ids, pa.large_string())
     relationships, sources, targets = _numbered_edges(records, nodes, selection.derived)
+    pa.default_memory_pool().release_unused()  # or Arrow keeps twice what it holds, all through the fit
     graph = Graph.from_numbered(names, sources, targets)
     by_number = nodes.take(np.argsort(graph.numbers(names)))
     return Snapshot(selection, graph, by_number, relationships, selection.types or tuple(sorted(records.types)))
 
 
-def _fetch_query(database: Database, selection: Selection) -> _Records:
+def _fetch_within_memory(database: Database, selection: Selection) -> _Records:
+    name = "read_selection" if selection.query is None else "read_query"
     try:
-        return database.transact(partial(_fetch, selection, "read_query"))
+        return database.transact(partial(_fetch, selection, name))
     except TransactionMemoryError:
-        return database.transact(partial(_fetch, selection, "read_query_ungrouped"))
+        return database.transact(partial(_fetch, selection, f"{name}_singly"))
     except DatabaseError as error:
-        if getattr(error.__cause__, "code", "").endswith(("Statement.SyntaxError", "Statement.TypeError")):
+        if selection.query and getattr(error.__cause__, "code", "").endswith(("SyntaxError", "TypeError")):
             raise InputError(f"{error}\nThe query must return nodes or relationships themselves, not ids.") from error
         raise
 
@@ -91,32 +93,30 @@ def _fetch(selection: Selection, name: str, transaction: neo4j.Transaction) -> _
     records = _Records()
     texts: list[str] = []
     with stage("Reading from Neo4j") as advance:
-        result = transaction.run(selection.statement(name), dict(selection.parameters))
-        for count, (node, key, pieces, *types) in enumerate(result, 1):
-            records.keys[node] = key
-            records.types.update(*types)
-            if text := "".join(pieces):  # a node without edges may come with one empty piece
-                records.sources.append(node)
-                texts.append(text)
-            if count % _RECORDS_A_BLOCK == 0:
+        for entries, types in transaction.run(selection.statement(name), dict(selection.parameters)):
+            records.types.update(types)
+            for node, key, pieces in entries:
+                records.keys[node] = key
+                if text := "".join(pieces):  # a node without edges may come with one empty piece
+                    records.sources.append(node)
+                    texts.append(text)
+            if len(texts) >= _NODES_A_BLOCK:
+                advance(len(texts))
                 records.add_edges(texts)
                 texts.clear()
-                advance(_RECORDS_A_BLOCK)
     records.add_edges(texts)
     return records
 
 
 def _numbered_edges(records: _Records, nodes: pa.Array, derived: bool) -> tuple[pa.Array, IntArray, IntArray]:
-    def every_other(first: int) -> pa.ChunkedArray:
-        return pa.chunked_array([words.take(np.arange(first, len(words), 2)) for words in records.words])
-
     def positions(ids: pa.Array) -> IntArray:
         return pc.index_in(ids, nodes).fill_null(-1).to_numpy()
 
     sources = np.repeat(positions(pa.array(records.sources, nodes.type)), np.concatenate(records.edge_counts))
-    targets = positions(every_other(1))
-    relationships = every_other(0).combine_chunks()
-    records.words.clear()
+    targets = positions(pa.chunked_array(records.targets))
+    records.targets.clear()
+    relationships = pa.concat_arrays(records.relationships)
+    records.relationships.clear()
     # A read is no snapshot: a relationship may come twice, or end at a node created behind the scan.
     kept = np.flatnonzero(targets >= 0)
     if not derived:

@@ -64,9 +64,8 @@ class Selection:
             parts["pairs"] = statement(
                 "query_pairs" if self.derived else "query_relationships", query=self.query, mark=MARK
             )
-        return statement(
-            name, key="null" if self.key_property is None else f"node.{quoted(self.key_property)}", **parts
-        )
+        key = "null" if self.key_property is None else f"node.{quoted(self.key_property)}"
+        return statement(name, entry=statement("node_entry", key=key), edges=statement("node_edges", **parts), **parts)
 
     def same_node(self, variable: str, ids: str) -> str:
         """Return the condition that `variable` is still the node that was read as `ids[row]`."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from rgg_graph.adapters.neo4j.alignment import Alignment
 from rgg_graph.adapters.neo4j.batches import Batches
@@ -25,7 +26,7 @@ def before_writing() -> Iterator[None]:
         raise
 
 
-def write_outputs(batches: Batches, aligned: Alignment, outputs: Outputs, overwrite: bool) -> dict[str, int]:
+def write_outputs(batches: Batches, aligned: Alignment, outputs: Outputs, overwrite: bool) -> dict[str, Any]:
     """Write, and return the counts of a `WriteSummary`."""
     outputs.require_writable(aligned.snapshot)
     values = {

@@ -11,7 +11,8 @@ from rgg_graph.core.progress import listening
 
 from .server import PASSWORD, USERNAME
 
-_ROWS_A_TRANSACTION = 500
+# Few enough for the server with a small memory limit.
+_ROWS_A_TRANSACTION = 200
 
 
 def town(nodes=250, seed=0):

@@ -7,8 +7,10 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from itertools import combinations
 
+import numpy as np
 import pytest
 
 import rgg_graph
@@ -116,10 +118,7 @@ def test_a_change_in_mid_write_stops_it_and_running_again_finishes(db, edges, ch
     with after_first_batch(WRITING, meddle), pytest.raises(GraphChangedError) as caught:
         stored.write(result)
     assert re.search(rf"Written: 'latent_distance' on [1-9][\d,]+ of {len(edges):,} rel", str(caught.value))
-    assert db.dump("latent_distance") == before
-    # Values that went in before their relationship left the selection are out of our reach.
-    assert db.count() <= db.value("MATCH (n)-[r]-() WHERE n:Robot OR n.id = -1 RETURN count(r)")
-    db.rows("MATCH (n {id: -1})-[r]-() REMOVE r.latent_distance")
+    assert db.dump() == before
     result = rgg_graph.reconstruct(stored)
     assert stored.write(result).distances_written == len(result.edge_distances)
 
@@ -193,7 +192,7 @@ def small(cramped, many_edges):
 
 def test_batches_shrink_to_a_small_transaction_memory_limit(small, many_edges):
     before, sizes = small.dump(), []
-    stored, result = small.fit(query="MATCH ()-[relationship]->() RETURN relationship")
+    stored, result = small.fit()
 
     @contextmanager
     def listener(title, total):
@@ -206,6 +205,18 @@ def test_batches_shrink_to_a_small_transaction_memory_limit(small, many_edges):
     assert small.value("MATCH ()-[r:NEAR]->() RETURN count(r)") == summary.nearest_written == 10_000
     small.graph().remove(write_relationship_type="NEAR")
     assert small.dump() == before
+
+
+def test_a_read_that_is_too_large_for_the_limit_is_streamed(cramped):
+    cramped.wipe()
+    clique = [list(pair) for pair in combinations(range(170), 2)]
+    cramped.load(clique)
+    attempts = []
+    for query in (None, "MATCH ()-[relationship]->() RETURN relationship"):
+        with listening(lambda title, total: attempts.append(title) or nullcontext(lambda steps: None)):
+            graph = cramped.graph(query=query, key_property="id").read_graph()
+        assert sorted(np.column_stack([graph.sources, graph.targets]).tolist()) == clique
+    assert len(attempts) == 4
 
 
 def test_a_server_that_dies_in_mid_write_keeps_what_the_message_says(small, many_edges):

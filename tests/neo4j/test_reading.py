@@ -87,7 +87,7 @@ def test_a_hub_keeps_every_edge(empty):
 
 
 def test_more_nodes_than_one_block_of_records(empty):
-    ring = [[node, (node + 1) % 4096] for node in range(4096)]
+    ring = [[node, (node + 1) % 4200] for node in range(4200)]
     empty.load(ring)
     assert pairs(empty.graph(key_property="id").read_graph()) == sorted(map(tuple, ring), key=repr)
 

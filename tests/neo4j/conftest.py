@@ -36,7 +36,9 @@ def sandbox(tmp_path_factory):
 @pytest.fixture(scope="module")
 def cramped(tmp_path_factory):
     """A second server, whose transactions may hold two megabytes, the least with which Neo4j starts."""
-    with _running(tmp_path_factory.mktemp("neo4j"), settings={"db.memory.transaction.max": "2m"}) as running:
+    # Regrouping a node's relationships once it has 50 would by itself take more than that.
+    settings = {"db.memory.transaction.max": "2m", "db.relationship_grouping_threshold": "1000"}
+    with _running(tmp_path_factory.mktemp("neo4j"), settings=settings) as running:
         yield running
 
 

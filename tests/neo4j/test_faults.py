@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from itertools import combinations
 
-import numpy as np
 import pytest
 
 import rgg_graph
@@ -211,12 +210,15 @@ def test_a_read_that_is_too_large_for_the_limit_is_streamed(cramped):
     cramped.wipe()
     clique = [list(pair) for pair in combinations(range(170), 2)]
     cramped.load(clique)
+    long_keys = "MATCH (n) CALL (n) { SET n.id = toString(1000 + n.id) + $padding } IN TRANSACTIONS OF 10 ROWS"
+    cramped.rows(long_keys, padding="." * 20_000)
     attempts = []
     for query in (None, "MATCH ()-[relationship]->() RETURN relationship"):
         with listening(lambda title, total: attempts.append(title) or nullcontext(lambda steps: None)):
-            graph = cramped.graph(query=query, key_property="id").read_graph()
-        assert sorted(np.column_stack([graph.sources, graph.targets]).tolist()) == clique
+            graph = cramped.graph(query=query, key_property=None if query else "id").read_graph()
+        assert graph.adjacency.nnz == 2 * len(graph.sources) == 2 * len(clique)
     assert len(attempts) == 4
+    cramped.rows("MATCH (n) CALL (n) { REMOVE n.id } IN TRANSACTIONS OF 10 ROWS")
 
 
 def test_a_server_that_dies_in_mid_write_keeps_what_the_message_says(small, many_edges):

@@ -1,6 +1,6 @@
 """A graph that joins each node to those nearest in the hidden space. Its neighbourhoods are a query's candidates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import TypeAlias
 
@@ -21,6 +21,9 @@ Inspect: TypeAlias = Callable[[IntArray, IntArray], BoolArray]
 _LINKS = 14
 # The tree may return neighbours this much too far, several times sooner; the second step makes up for it.
 _TREE_SLACK = 1.0
+# A sample of one node in 8 has links at most about 8 times as long, unless they cross a gap.
+_THINNING = 8
+_GAP = 12
 # A hub keeps this many of its own edges, or two steps from each of its neighbours would be quadratic.
 _MOST_OWN_EDGES = 32
 # igraph returns Python lists at 40 bytes an entry, so ask for about this many at a time.
@@ -58,11 +61,12 @@ class LatentGraph:
         self._node_at = self._tree.indices[np.argsort(component[self._tree.indices], kind="stable")].astype(np.int32)
         self._vertex_of = np.argsort(self._node_at).astype(np.int32)
 
-        near = self._nearest_in_embedding()
+        near = self._nearest_among(np.arange(len(points), dtype=np.int32), self._tree)
         to_near = [np.arange(len(near), dtype=np.int32).repeat(near.shape[1]), near.ravel()]
-        # A tour of each component, both ways, makes every node reachable across any gap.
+        short = _short_edges(edges, near[:, -1], distances)
+        # A tour of each component, both ways, makes every node reachable.
         tour = np.stack([self._node_at[:-1], self._node_at[1:]])
-        ends = np.hstack([to_near, _short_edges(edges, near[:, -1], distances), tour, tour[::-1]])
+        ends = np.hstack([to_near, short, *self._across_gaps(near[:, -1]), tour, tour[::-1]])
         ends = self._vertex_of[ends[:, (ends[0] != ends[1]) & (component[ends[0]] == component[ends[1]])]]
         links = sparse.csr_array((np.ones(ends.shape[1], bool), tuple(ends)), (len(points), len(points)))
         self._graph = igraph.Graph(len(points), directed=True)
@@ -108,18 +112,27 @@ class LatentGraph:
         steps = self._points.take(sources, axis=0) - self._points.take(targets, axis=0)
         return np.sqrt(np.einsum("ij,ij->i", steps, steps))
 
-    def _nearest_in_embedding(self) -> IntArray:
-        """Return shape (nodes, links + 1), nearest first. The node itself fills in where its component runs out."""
-        order = self._node_at
-        near = np.empty((len(order), _LINKS + 1), np.int32)
+    def _nearest_among(self, nodes: IntArray, tree: KDTree) -> IntArray:
+        """Return shape (nodes, links + 1), nearest first. A node itself fills in where its component runs out."""
+        near = np.empty((len(nodes), _LINKS + 1), np.int32)
 
         def find(block: slice) -> None:
-            nodes = order[block]
-            _, found = self._tree.query(self._points[nodes], _LINKS + 1, _TREE_SLACK, 2, 3.9 * self._span)
-            near[nodes] = np.where(found < len(order), found, nodes[:, None])
+            rows = tree.indices[block]
+            _, found = tree.query(tree.data[rows], _LINKS + 1, _TREE_SLACK, 2, 3.9 * self._span)
+            near[rows] = nodes[np.where(found < len(nodes), found, rows[:, None])]
 
-        in_parallel(find, blocks(len(order), 1000))
+        in_parallel(find, blocks(len(nodes), 1000))
         return near
+
+    def _across_gaps(self, farthest: IntArray) -> Iterator[IntArray]:
+        """Yield links out of tight clumps, whose nodes link only to each other, from ever thinner samples."""
+        nodes, farthest = self._node_at, farthest[self._node_at]
+        while len(nodes := nodes[::_THINNING]) > 1:
+            near = self._nearest_among(nodes, KDTree(self._points[nodes]))
+            ends = np.stack([nodes.repeat(near.shape[1]), near.ravel()])
+            reach = self.chords(nodes, farthest[::_THINNING]).repeat(near.shape[1])
+            yield ends[:, self.chords(*ends) > _GAP * reach]
+            farthest = near[:, -1]
 
 
 def _short_edges(edges: tuple[IntArray, IntArray], farthest: IntArray, distances: Measure) -> IntArray:

@@ -57,7 +57,7 @@ def draw_map(axes: Axes, overview: Overview) -> None:
         lines = _lines(overview.points, sources[here], targets[here])
         axes.plot(*lines, color=_RED, linewidth=1.1, zorder=3, label="most surprising edges")
         _legend_below(axes)
-    _style(axes, f"unit: {overview.report.unit}", "")
+    _style(axes, f"latent distance ({overview.report.unit})", "")
     axes.set_aspect("equal", adjustable="datalim")
 
 

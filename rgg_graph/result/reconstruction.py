@@ -191,8 +191,9 @@ class Reconstruction:
 
         if _positive("dimensions", dimensions) > MOST_DIMENSIONS:
             raise InputError(f"dimensions must be at most {MOST_DIMENSIONS}, not {dimensions}.")
+        fitted = self.report.components.fitted
         with using_threads(self.threads):
-            return lay_out(self.geometry.component, self._distances, dimensions, self.geometry.edge_length)
+            return lay_out(self.geometry.component, fitted, self._distances, dimensions, self.geometry.edge_length)
 
     def to_frame(self) -> pd.DataFrame:
         """Return one row for each edge of the input, in its order, in the columns of `pair_frame`."""

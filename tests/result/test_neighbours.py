@@ -19,6 +19,7 @@ def worlds():
         "five dimensions": {"points": rng.random((COUNT, 5))},
         "line": {"points": rng.random((COUNT, 1))},
         "clumps": {"points": clumps},
+        "knots": {"points": square[: COUNT // 20].repeat(20, axis=0) + rng.normal(0, 1e-4, (COUNT, 2)), "degree": 19},
         "squashed embedding": {"points": square, "shown": square * [1, 0.4]},
         "coincident embedding": {"points": square, "shown": np.round(square * 12) / 12},
         "overlapping components": {"points": square, "groups": np.repeat(range(13), [900, 1000, *[9] * 10, 10])},

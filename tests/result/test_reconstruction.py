@@ -148,7 +148,7 @@ def test_routes_to_the_same_node_and_to_another_component(result):
 def test_coordinates_of_a_flat_space_keep_its_distances(known, dimensions):
     points = np.random.default_rng(0).random((400, dimensions))
     flat = known(points, shown=np.zeros((400, 1)))
-    np.testing.assert_allclose(pdist(flat.coordinates(dimensions)), pdist(points), atol=1e-9)
+    np.testing.assert_allclose(pdist(flat.coordinates(dimensions)), pdist(points), atol=1e-6)  # scaled in float32
     assert not flat.coordinates(dimensions + 2)[:, dimensions:].any()
 
 

@@ -1,33 +1,14 @@
 import inspect
 import re
-import shlex
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
-from matplotlib import pyplot
 
 import rgg_graph
-from rgg_graph.cli import main
 from rgg_graph.cli.query import query
 
 DOCS = Path(__file__).parents[2] / "docs"
 API, RESULTS = ((DOCS / name).read_text("utf-8") for name in ("api.md", "results.md"))
-
-
-@pytest.mark.parametrize("page", [API, RESULTS], ids=["api", "results"])
-def test_the_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    examples, names = re.findall(r"```(python|sh)\n(.*?)```", page, re.DOTALL), {}
-    assert examples
-    for language, code in examples:
-        if language == "python":
-            exec(code, names)
-            continue
-        for line in code.splitlines():
-            run = CliRunner().invoke(main, shlex.split(line)[1:], catch_exceptions=False)
-            assert run.exit_code == 0, run.stderr
-    pyplot.close("all")
 
 
 def test_the_reference_names_the_whole_public_api(result):

@@ -10,13 +10,22 @@ import numpy as np
 from rgg_graph.core.arrays import FloatArray, Link
 from rgg_graph.core.errors import InputError
 
+
+def _logistic(t: FloatArray, radius: float, steepness: float = 8.0) -> FloatArray:
+    return 1 / (1 + np.exp(steepness * (t / radius - 1)))
+
+
+def _power(t: FloatArray, scale: float, exponent: float = 4.0) -> FloatArray:
+    return 1 / (1 + (t / scale) ** exponent)
+
+
 # Every family's first parameter is a length.
 FAMILIES: dict[str, Callable[..., FloatArray]] = {
     "exponential": lambda t, scale: np.exp(-t / scale),
     "gaussian": lambda t, scale: np.exp(-np.square(t / scale) / 2),
     "linear": lambda t, reach: np.maximum(1 - t / reach, 0),
-    "logistic": lambda t, radius, steepness=8.0: 1 / (1 + np.exp(steepness * (t / radius - 1))),
-    "power": lambda t, scale, exponent=4.0: 1 / (1 + (t / scale) ** exponent),
+    "logistic": _logistic,
+    "power": _power,
     "step": lambda t, radius: (t <= radius).astype(float),
 }
 

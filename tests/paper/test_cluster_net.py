@@ -150,6 +150,11 @@ def test_it_returns_no_distances_where_it_sees_no_geometry(make, cause):
     assert fit(make(), require_geometry=False).finding.verdict == "none"
 
 
+def test_a_link_of_the_wrong_shape_is_refused():
+    with pytest.raises(InputError, match="contradicts the link's shape"):
+        fit(simulate(1000, link="step:0.6"), link=as_link("gaussian:0.3"))
+
+
 def test_communities_and_hubs_are_weak():
     block = np.arange(1000) % 5
     communities = fit(random_graph(np.where(block[:, None] == block, 0.3, 0.03))).finding

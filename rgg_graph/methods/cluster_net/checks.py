@@ -24,6 +24,12 @@ _LEAST_EVIDENCE = 4
 _WEAK_BLUR, _MOST_BLUR = 0.25, 0.5
 # Standard errors between the measured s·p(0) and the given one that contradict it.
 _CONTRADICTION = 5
+# The right link gives at most 1.2 times the graph's edges at the distances found; a wrong one, 2 and more.
+_MOST_EDGE_SURPLUS = 1.5
+# Far fewer means that clusters barely touch, so that paths wander and read several times too long.
+_LEAST_EDGE_SURPLUS = 0.25
+# Below this degree times s·p(0), near nodes share a handful of neighbours, and distances can be off by a quarter.
+_WEAK_OVERLAP = 15
 # Peak bytes for each pair of centres, and for each node and coarse cluster.
 _BYTES_A_PAIR, _BYTES_A_DENSITY = 60, 12
 
@@ -65,19 +71,32 @@ def require_signal(surveyed: Survey, scales: Scales, options: Options) -> None:
 
 
 def judge(surveyed: Survey, scales: Scales, shape: Shape, options: Options) -> tuple[Verdict, str]:
-    """Return the verdict and its reason."""
+    """Return the verdict and its reason, or refuse distances that cannot have given the graph."""
     if fault := _blindness(surveyed):
         return "none", fault
     if fault := _contradiction(surveyed, scales, options):
         return "weak", fault
+    if shape.edge_surplus < _LEAST_EDGE_SURPLUS and scales.dimension < 4:
+        fault = f"{TOO_SPARSE}, or has too many dimensions: its clusters barely touch."
+        if options.require_geometry:
+            raise NoGeometryError(f"{fault} {_INSTEAD}")
+        return "none", fault
     if surveyed.hubs:
         return "weak", f"The graph has hubs, which cluster-net mistakes for central places. {_INSTEAD}"
-    if surveyed.blur > _WEAK_BLUR:
+    if surveyed.blur > _WEAK_BLUR or surveyed.low_degree * scales.peak < _WEAK_OVERLAP:
         return "weak", f"The graph is so small or sparse that cluster-net places nodes only roughly. {_INSTEAD}"
     if not shape.clear:
         return "weak", (
             f"Distances predict edges, but fit no manifold of up to {MOST_DIMENSIONS} dimensions, as with communities."
         )
+    if shape.edge_surplus > _MOST_EDGE_SURPLUS:
+        fault = (
+            f"The graph contradicts the link's shape: at the distances found it would give {shape.edge_surplus:.1f} "
+            f"times as many edges. Either the link is wrong, or it is too steep for so few edges. {_INSTEAD}"
+        )
+        if options.require_geometry:
+            raise InputError(fault)
+        return "weak", fault
     if shape.dimension > scales.dimension:
         return "weak", f"The distances fill {shape.dimension} dimensions, not {scales.dimension}."
     return "geometric", f"Near nodes are joined more often, and their distances fit {scales.dimension} dimensions."

@@ -43,24 +43,21 @@ class ClusterNet:
         scales, surveyed = measure_scales(adjacency, options, rng)
         # The dimension and the verdict are read from the recipe's table, which is the sharpest.
         runs = ClusterNet()._runs(adjacency, scales, rng)
-        shape = read_shape(runs[0].table)
-        dimension = options.dimension or shape.dimension
-        if dimension != scales.dimension or self != ClusterNet():
-            del runs
-            scales = replace(scales, dimension=dimension)
+        shape = read_shape(runs[0], scales)
+        if options.dimension is None and shape.clear and shape.dimension != scales.dimension:
+            scales = replace(scales, dimension=shape.dimension)
+            runs = ClusterNet()._runs(adjacency, scales, rng)
+            shape = replace(shape, edge_surplus=read_shape(runs[0], scales).edge_surplus)
+        verdict, reason = checks.judge(surveyed, scales, shape, options)
+        if self != ClusterNet():
             runs = self._runs(adjacency, scales, rng)
 
-        verdict, reason = checks.judge(surveyed, scales, shape, options)
         grid = np.append(0, np.geomspace(1e-3 * scales.edge_length, distance_at_level(scales.link, 1e-4), 400))
         curve = LinkCurve(grid, scales.chances(grid))
-        doubt = (
-            _relative_error(runs[0], scales, surveyed, options)
-            + 0.3 * surveyed.degree_scatter
-            + 0.3 * (not shape.clear)
-        )
+        doubt = _relative_error(runs[0], scales, surveyed, options, trusted=verdict == "geometric")
         return Fit(
             NetGeometry(runs, scales.longest_hop, doubt, curve),
-            Finding(verdict, reason, dimension, "paths", surveyed.hubs, scales.sparsity, curve, None),
+            Finding(verdict, reason, scales.dimension, "paths", surveyed.hubs, scales.sparsity, curve, None),
         )
 
     def _runs(self, adjacency: sparse.csr_array, scales: Scales, rng: Generator) -> tuple[NetDistances, ...]:
@@ -109,11 +106,16 @@ def split_roles(node_count: int, rng: Generator) -> Iterator[Roles]:
         yield Roles(witnesses, net, axes, np.flatnonzero(fine))
 
 
-def _relative_error(run: NetDistances, scales: Scales, surveyed: Survey, options: Options) -> float:
+def _relative_error(run: NetDistances, scales: Scales, surveyed: Survey, options: Options, trusted: bool) -> float:
     """Return the error that is a share of the distance. The constants are fitted to simulations."""
     stitched = (1 - scales.reach(1)) ** 2  # near 1 where few pairs are one hop apart
     noise = np.sqrt(np.median(run.variances)) / scales.longest_hop
-    paths = (0.04 if scales.dimension == 1 else 0.015) + stitched * (0.3 * noise + 0.035 * abs(scales.dimension - 2))
+    overlap = surveyed.low_degree * scales.peak  # about twice the common neighbours of near nodes
+    paths = (0.04 if scales.dimension == 1 else 0.015) + stitched * (
+        0.15 * noise + 1.3 / overlap + 0.035 * abs(scales.dimension - 2)
+    )
+    if not trusted:
+        paths += 0.1 + 0.25 * surveyed.degree_scatter
     if options.sparsity is not None:
         return float(paths)
     chance = scales.chances(np.array([scales.edge_length]))

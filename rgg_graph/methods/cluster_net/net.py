@@ -135,7 +135,7 @@ def _next_axis(
     adjacency: sparse.csr_array, net: CoarseNet, position: int, scales: Scales, roles: Roles, rng: Generator
 ) -> int:
     """Find, or else make, a cluster at right angles to the axes so far (Proposition 5.2)."""
-    anchors = [position, *net.frames[position]]
+    anchors = np.array([position, *net.frames[position]])
     targets = scales.frame_radius * np.array([1] + [2**0.5] * (len(anchors) - 1))[:, None]
 
     def misfits(clusters: list[Cluster]) -> FloatArray:

@@ -28,10 +28,10 @@ COVER_OVERLAP = 2
 # The distance of an axis from its centre, in typical edge lengths.
 FRAME_RADIUS = 0.65
 # Paths of short hops zigzag and read long; long hops are noisy, and Dijkstra picks those that read short. The two
-# balance at a length that this share of the edges stay under, but not where the link has all but finished falling.
-HOP_SHARE, HOP_LOWEST_LEVEL = 0.86, 0.01
-# The clusters' radii smear a steep link, so hops go on until it is down to this level, to the power d / 2.
-HOP_HIGHEST_LEVEL = 0.18
+# balance where the link is down to this level to the power d / 2.
+HOP_LEVEL, HOP_LOWEST_LEVEL = 0.18, 0.02
+# With a long tail they go farther: past this share of the edges that lie above a fraction of that level.
+HOP_SHARE, HOP_TAIL = 0.86, 0.45
 # Dijkstra gets about so many hops from each centre, drawn at random, in 1, 2 and more dimensions: more would leave
 # the paths no straighter, and only offer more noise to pick from.
 HOPS_A_CENTRE = (8, 200, 300)
@@ -74,11 +74,11 @@ class Scales:
     @cached_property
     def longest_hop(self) -> float:
         """Stands in for r_G in Algorithm 5."""
-        lengths = np.linspace(0, distance_at_level(self.link, HOP_LOWEST_LEVEL), 1000)
-        chances = self.link(lengths)
-        shorter = np.cumsum(np.linspace(0, 1, 1000) ** (self.dimension - 1) * (chances - chances[-1]))  # if flat
-        least = distance_at_level(self.link, max(HOP_HIGHEST_LEVEL ** (self.dimension / 2), HOP_LOWEST_LEVEL))
-        return max(float(np.interp(HOP_SHARE * shorter[-1], shorter, lengths)), least)
+        level = max(HOP_LEVEL ** (self.dimension / 2), HOP_LOWEST_LEVEL)
+        lengths = np.linspace(0, distance_at_level(self.link, HOP_TAIL * level), 1000)
+        chances = self.link(lengths) - self.link(np.array([1e15]))
+        shorter = np.cumsum(np.linspace(0, 1, 1000) ** (self.dimension - 1) * chances)  # edges, if the space is flat
+        return max(float(np.interp(HOP_SHARE * shorter[-1], shorter, lengths)), distance_at_level(self.link, level))
 
     @property
     def hops_a_centre(self) -> int:

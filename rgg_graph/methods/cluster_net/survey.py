@@ -42,6 +42,7 @@ class Survey:
         mean_link: The mean of s·p(distance) over edges.
         blur: ψ² between nodes ranked nearest, over ψ² between random nodes: 0 is perfect, 1 is blind.
         evidence: By how many standard errors near nodes are joined more often than their degrees explain.
+        low_degree: The degree that a quarter of the nodes stay under.
         degree_scatter: The scatter of log degrees that neither chance nor place explains.
     """
 
@@ -50,6 +51,7 @@ class Survey:
     mean_link: float
     blur: float
     evidence: float
+    low_degree: float
     degree_scatter: float
 
     @property
@@ -60,9 +62,8 @@ class Survey:
 def scales_for(adjacency: sparse.csr_array, link: Link, dimension: int, peak: float, mean_link: float) -> Scales:
     """Return the scales of a graph in which s·p(0) is `peak`, and s·p averages `mean_link` over the edges."""
     nodes, sparsity = adjacency.shape[0], peak / float(link(np.zeros(1))[0])
-    length = np.clip(
-        invert_link(link, mean_link / sparsity), *(distance_at_level(link, level) for level in (0.8, 0.25))
-    )
+    shortest, longest = distance_at_level(link, 0.8), distance_at_level(link, 0.25)
+    length = np.clip(invert_link(link, mean_link / sparsity), shortest, longest)
     return Scales(link, sparsity, dimension, adjacency.nnz / (nodes * (nodes - 1)), float(length))
 
 
@@ -95,7 +96,10 @@ def survey(adjacency: sparse.csr_array, net: CoarseNet, scales: Scales, rng: Gen
     blur = np.clip(mean.squares[:near].mean() / mean.random_square, 0, 1) if mean.random_square > 0 else 1.0
     # The farther the nearest partners are from each other, the more rests on the extrapolation.
     error = np.hypot(0.01 + 0.25 * (1 - min(shares[0] / peak, 1)) ** 1.5 + 0.1 * blur, (share * pairs + 1) ** -0.5)
-    return Survey(peak, float(error), float(mean.mean_link), float(blur), float(evidence), _degree_scatter(adjacency))
+    low_degree = float(np.quantile(np.diff(adjacency.indptr), 0.25))
+    return Survey(
+        peak, float(error), float(mean.mean_link), float(blur), float(evidence), low_degree, _degree_scatter(adjacency)
+    )
 
 
 class _Deal(NamedTuple):

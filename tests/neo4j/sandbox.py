@@ -41,7 +41,7 @@ class Sandbox:
                 if form != "LOOKUP":
                     self.rows(f"DROP {kind} `{name}`")
         self.rows("MATCH ()-[r]->() CALL (r) { DELETE r } IN TRANSACTIONS OF 200 ROWS")
-        self.rows("MATCH (n) CALL (n) { DELETE n } IN TRANSACTIONS OF 200 ROWS")
+        self.rows("MATCH (n) CALL (n) { DELETE n } IN TRANSACTIONS OF 1000 ROWS")
 
     def load(self, edges, label="Person", kind="KNOWS", key="id"):
         """Store edges between integer keys. The three names are Cypher, quoted by the caller where need be."""

@@ -210,15 +210,14 @@ def test_a_read_that_is_too_large_for_the_limit_is_streamed(cramped):
     cramped.wipe()
     clique = [list(pair) for pair in combinations(range(170), 2)]
     cramped.load(clique)
-    long_keys = "MATCH (n) CALL (n) { SET n.id = toString(1000 + n.id) + $padding } IN TRANSACTIONS OF 10 ROWS"
-    cramped.rows(long_keys, padding="." * 20_000)
+    cramped.rows("UNWIND range(1, 150000) AS i CALL () { CREATE (:Spare) } IN TRANSACTIONS OF 1000 ROWS")
     attempts = []
     for query in (None, "MATCH ()-[relationship]->() RETURN relationship"):
         with listening(lambda title, total: attempts.append(title) or nullcontext(lambda steps: None)):
-            graph = cramped.graph(query=query, key_property=None if query else "id").read_graph()
+            graph = cramped.graph(query=query).read_graph()
         assert graph.adjacency.nnz == 2 * len(graph.sources) == 2 * len(clique)
-    assert len(attempts) == 4
-    cramped.rows("MATCH (n) CALL (n) { REMOVE n.id } IN TRANSACTIONS OF 10 ROWS")
+        assert len(attempts) == 2, query
+        attempts.clear()
 
 
 def test_a_server_that_dies_in_mid_write_keeps_what_the_message_says(small, many_edges):

@@ -9,6 +9,7 @@ from rgg_graph import InputError
 from rgg_graph.adapters.neo4j import ConflictError, GraphChangedError, Removal
 from rgg_graph.adapters.neo4j.elements import Nodes, Relationships
 from rgg_graph.adapters.neo4j.nearest import NearestWrite
+from rgg_graph.adapters.neo4j.selection import Selection
 
 from .sandbox import town
 
@@ -240,3 +241,10 @@ def test_every_batch_seeks_by_element_id_whatever_indexes_exist(empty, key):
         starts = [name for name in plan if "Seek" in name or "Scan" in name]
         assert starts, statement
         assert all("ByElementIdSeek" in name for name in starts), (starts, statement)
+
+
+@pytest.mark.parametrize("name", ["count_totals", "read_selection"])
+def test_a_read_counts_relationships_without_a_scan(empty, name):
+    statement = Selection(("Person",), ("KNOWS", "LIKES"), None, None).statement(name)
+    plan = operators(empty.driver.execute_query(f"EXPLAIN {statement}").summary.plan)
+    assert any("RelationshipCountFromCountStore" in operator for operator in plan), plan

@@ -1,28 +1,62 @@
 """Searches on a sparse matrix, run by igraph's C core."""
 
+from itertools import chain
+
 import igraph
 import numpy as np
 from scipy import sparse
 
-from rgg_graph.core.arrays import FloatArray, IntArray
+from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.core.graph import edge_ends
 
 # igraph returns Python lists at 32 bytes an entry, so ask for this many entries at a time.
 _ENTRIES_A_CALL = 2_000_000
+_EDGES_A_CHUNK = 1 << 16
+# Listing the nodes at one hop count costs about as much as searching this many edges, for each node listed.
+_LISTING_COST = 30
 
 
 def to_igraph(node_count: int, sources: IntArray, targets: IntArray) -> igraph.Graph:
     """Return the undirected igraph graph with these edges, in this order."""
+    chunks = (slice(start, start + _EDGES_A_CHUNK) for start in range(0, len(sources), _EDGES_A_CHUNK))
     graph = igraph.Graph(node_count)
-    graph.add_edges(np.column_stack([sources, targets]).astype(np.int64))
+    # Tuples of Python integers load faster than an array does.
+    graph.add_edges(chain.from_iterable(zip(sources[at].tolist(), targets[at].tolist(), strict=True) for at in chunks))
     return graph
+
+
+def _few_edges(adjacency: sparse.csr_array) -> igraph.Graph:
+    """Return each node's first and last edge. They settle most questions at a fraction of the cost of all edges."""
+    nodes = np.flatnonzero(np.diff(adjacency.indptr))
+    ends = adjacency.indices[np.r_[adjacency.indptr[nodes], adjacency.indptr[nodes + 1] - 1]]
+    return to_igraph(adjacency.shape[0], np.tile(nodes, 2), ends)
 
 
 def component_labels(adjacency: sparse.csr_array) -> IntArray:
     """Return each node's connected component, numbered from the largest."""
-    graph = to_igraph(adjacency.shape[0], *edge_ends(adjacency))
-    labels = np.array(graph.connected_components().membership, np.int32)
+    labels = np.array(_few_edges(adjacency).connected_components().membership, np.int32)
+    if labels.any():
+        sources, targets = (labels[end] for end in edge_ends(adjacency))
+        across, count = sources != targets, int(labels.max()) + 1
+        joins = sparse.csr_array((np.ones(across.sum(), bool), (sources[across], targets[across])), (count, count))
+        labels = np.array(to_igraph(count, *joins.nonzero()).connected_components().membership, np.int32)[labels]
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable")).astype(np.int32)[labels]
+
+
+def bipartite_sides(adjacency: sparse.csr_array) -> BoolArray | None:
+    """Return each node's side, or None if the graph is not bipartite."""
+    some = adjacency[:: max(1, adjacency.shape[0] // 8)][:8]
+    if (some @ adjacency).multiply(some).nnz:  # a triangle
+        return None
+    bipartite, sides = to_igraph(adjacency.shape[0], *edge_ends(adjacency)).is_bipartite(return_types=True)
+    return np.array(sides) if bipartite else None
+
+
+def joining_edges(labels: IntArray, sources: IntArray, targets: IntArray, costs: FloatArray) -> IntArray:
+    """Return the positions of the cheapest edges that join the groups in `labels` as far as they can be joined."""
+    across = np.flatnonzero(labels[sources] != labels[targets])
+    graph = to_igraph(int(labels.max()) + 1, labels[sources[across]], labels[targets[across]])
+    return across[np.array(graph.spanning_tree(costs[across].tolist(), return_tree=False), int)]
 
 
 def path_lengths(graph: igraph.Graph, sources: IntArray, weights: FloatArray | None = None) -> FloatArray:
@@ -33,3 +67,26 @@ def path_lengths(graph: igraph.Graph, sources: IntArray, weights: FloatArray | N
     for start in range(0, len(sources), step):
         lengths[start : start + step] = graph.distances(sources[start : start + step].tolist(), weights=listed)
     return lengths
+
+
+def hop_counts(graph: igraph.Graph, sources: IntArray, targets: IntArray) -> FloatArray:
+    """Return the hop count of each pair. Near pairs cost only their neighbourhood; far ones a search for each source."""
+    count, hops = graph.vcount(), np.where(sources == targets, 0.0, np.inf)
+    order, ring_size = 0, 1.0
+    while (
+        len(waiting := np.flatnonzero(np.isinf(hops))) and _LISTING_COST * ring_size * (order + 1) ** 2 < graph.ecount()
+    ):
+        order += 1
+        origins = np.unique(sources[waiting]).astype(np.int64)
+        rings = graph.neighborhood(origins.tolist(), order=order, mindist=order)
+        reached = np.repeat(origins * count, list(map(len, rings))) + np.fromiter(chain.from_iterable(rings), np.int64)
+        found = np.isin(sources[waiting].astype(np.int64) * count + targets[waiting], reached)
+        hops[waiting[found]], ring_size = order, (len(reached) / len(origins)) ** (1 + 1 / order)
+        if not found.any() and order > 2:
+            break
+    waiting = np.flatnonzero(np.isinf(hops))
+    waiting = waiting[np.argsort(sources[waiting], kind="stable")]
+    for group in np.split(waiting, np.flatnonzero(np.diff(sources[waiting])) + 1) if len(waiting) else []:
+        ends, place = np.unique(targets[group], return_inverse=True)
+        hops[group] = np.array(graph.distances(int(sources[group[0]]), ends.tolist())[0])[place]
+    return hops

@@ -1,32 +1,99 @@
 """The main job: a graph in, a reconstruction out."""
 
-from typing import Any
+from __future__ import annotations
+
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
 
 from rgg_graph.adapters.dispatch import as_graph
 from rgg_graph.core.arrays import Link
 from rgg_graph.core.compiled import using_threads
+from rgg_graph.core.errors import InputError
+from rgg_graph.core.links import as_link
+from rgg_graph.core.memory import require_memory
 from rgg_graph.core.report import Report
-from rgg_graph.methods.components import fit_components
+from rgg_graph.methods.components import Method, fit_components
+from rgg_graph.methods.footprint import peak_bytes
 from rgg_graph.methods.geometry import Options
-from rgg_graph.methods.likelihood.method import fit_likelihood
+from rgg_graph.methods.likelihood.method import fit_likelihood, fit_many
 from rgg_graph.result.reconstruction import Reconstruction
+
+if TYPE_CHECKING:
+    from rgg_graph.methods.cluster_net.method import ClusterNet
+
+HIGHEST_DIMENSION = 10
 
 
 def reconstruct(
     graph: Any,
-    link: Link | None = None,
+    link: Link | str | None = None,
     sparsity: float | None = None,
     dimension: int | None = None,
-    method: str = "likelihood",
+    method: str | ClusterNet = "likelihood",
     seed: int = 0,
     *,
     require_geometry: bool = True,
     threads: int | None = None,
 ) -> Reconstruction:
-    """Estimate the latent distances between the nodes of `graph`."""
-    options = Options(link, sparsity, dimension, seed, require_geometry)
-    numbered = as_graph(graph)
+    """Estimate the latent distances between the nodes of `graph` from its edges alone.
+
+    Args:
+        graph: An igraph or NetworkX graph, a `Neo4jGraph`, an adjacency matrix, an array or data frame of edges, or
+            the path of a file. Directions, repeats, loops and weights are ignored.
+        link: The chance of an edge by distance, as a vectorised function or text such as "gaussian:0.2". With it,
+            distances are in its unit. Without it, it is learned, and the mean edge has length 1.
+        sparsity: The factor on `link`. Estimated if not given.
+        dimension: The dimension of the manifold. Chosen from the data if not given.
+        method: "likelihood", or "cluster-net" or a `ClusterNet` for the paper's algorithms, which need `link`.
+        seed: The same seed and node ids give the same distances.
+        require_geometry: Whether to refuse a graph that shows no geometry.
+        threads: The most threads to use; by default one a core.
+
+    Raises:
+        NoGeometryError: The graph looks random.
+        InputError: The graph is empty, tiny or complete, an option is invalid, or the edges contradict `link`.
+        TooLargeError: The fit would not fit in memory.
+    """
+    options = _checked_options(link, sparsity, dimension, seed, require_geometry)
+    name, chosen = _method(method, options)
     with using_threads(threads):
-        geometry, finding, components = fit_components(numbered.adjacency, fit_likelihood, options)
+        numbered = as_graph(graph)
+        nodes, edges = numbered.node_count, numbered.adjacency.nnz // 2
+        work = f"Fitting {nodes:,} nodes and {edges:,} edges"
+        require_memory(peak_bytes(nodes, edges), work, "Fit a part of the graph, or use a larger machine.")
+        geometry, finding, components = fit_components(numbered.adjacency, chosen, options)
     unit = "mean edge length" if link is None else "the link's unit"
-    return Reconstruction(numbered, geometry, Report(**vars(finding), method=method, unit=unit, components=components))
+    report = Report(**vars(finding), method=name, unit=unit, components=components)
+    return Reconstruction(numbered, geometry, report, threads)
+
+
+def _checked_options(
+    link: Link | str | None, sparsity: Any, dimension: Any, seed: Any, require_geometry: bool
+) -> Options:
+    if sparsity is not None and link is None:
+        raise InputError("sparsity is a factor on a link. Give the link too, or leave both out.")
+    if sparsity is not None and not (isinstance(sparsity, Real) and 0 < float(sparsity) <= 1):
+        raise InputError(f"sparsity must be above 0 and at most 1, not {sparsity!r}.")
+    if dimension is not None and not (isinstance(dimension, Integral) and 1 <= int(dimension) <= HIGHEST_DIMENSION):
+        raise InputError(f"dimension must be a whole number from 1 to {HIGHEST_DIMENSION}, not {dimension!r}.")
+    if not (isinstance(seed, Integral) and int(seed) >= 0):
+        raise InputError(f"seed must be a whole number, 0 or more, not {seed!r}.")
+    return Options(
+        None if link is None else as_link(link),
+        None if sparsity is None else float(sparsity),
+        None if dimension is None else int(dimension),
+        int(seed),
+        require_geometry,
+    )
+
+
+def _method(method: Any, options: Options) -> tuple[str, Method]:
+    if method == "likelihood":
+        return method, Method(fit_likelihood, fit_many)
+    from rgg_graph.methods.cluster_net.checks import usable_link
+    from rgg_graph.methods.cluster_net.method import ClusterNet
+
+    if method != "cluster-net" and not isinstance(method, ClusterNet):
+        raise InputError(f"No method {method!r}. The methods are 'likelihood' and 'cluster-net'.")
+    usable_link(options)
+    return "cluster-net", Method((method if isinstance(method, ClusterNet) else ClusterNet()).fit, None)

@@ -3,7 +3,10 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+from scipy import sparse
+
 from rgg_graph.core.arrays import FloatArray, IntArray, Link
+from rgg_graph.core.graph import edge_ends
 from rgg_graph.core.report import Finding
 
 
@@ -46,3 +49,7 @@ class Options:
 class Fit:
     geometry: Geometry
     finding: Finding
+
+
+def mean_edge_length(adjacency: sparse.csr_array, geometry: Geometry) -> float:
+    return float(geometry.distances(*edge_ends(adjacency)).mean())

@@ -45,7 +45,7 @@ class Patchwork(Geometry):
     def embedding(self) -> FloatArray:
         """Components may overlap, and nodes that were not fitted are at the origin."""
         pieces = [part.embedding() for part in self.parts]
-        points = np.zeros((len(self.part), max(piece.shape[1] for piece in pieces)))
+        points = np.zeros((len(self.part), max((piece.shape[1] for piece in pieces), default=1)))
         for index, piece in enumerate(pieces):
             nodes = np.flatnonzero(self.part == index)
             points[nodes, : piece.shape[1]] = piece[self.local[nodes]]
@@ -59,7 +59,7 @@ class Patchwork(Geometry):
         apart: float,
         not_fitted: float,
     ) -> FloatArray:
-        if not self.component.any():
+        if self.parts and not self.component.any():
             values = answer(self.parts[0])(self.local[sources], self.local[targets])
         else:
             together = self.component[sources] == self.component[targets]

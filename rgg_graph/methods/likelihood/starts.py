@@ -1,0 +1,196 @@
+"""First guesses from the graph alone: positions, the dimension, and whether there are hubs."""
+
+from typing import NamedTuple
+
+import igraph
+import numpy as np
+from numpy.random import Generator
+from scipy import sparse
+
+from rgg_graph.core.arrays import FloatArray, IntArray
+from rgg_graph.core.compiled import blocks, in_parallel, kernel
+from rgg_graph.core.graph import simple_adjacency
+from rgg_graph.methods.lanes import dot, load, minus
+from rgg_graph.methods.likelihood.cells import subsample
+from rgg_graph.methods.likelihood.observed import Observed
+from rgg_graph.methods.mds import landmark_mds
+from rgg_graph.methods.spectral import LANES, MODES, Spectrum
+from rgg_graph.queries.search import component_labels, joining_edges, path_lengths, to_igraph
+
+AXES = 16
+_LANDMARKS = 40
+# An axis of a neighbourhood counts as a dimension above this share of the widest one's variance.
+_WIDE_AXIS = 0.3
+
+
+class Backbone(NamedTuple):
+    """Which edges to trust as short.
+
+    Attributes:
+        kept: How many of its nearest neighbours each node chooses.
+        one_sided: The length of an edge that only one end chose, where a mutual one has length 1. With None,
+            edges are measured against the others at their ends instead, which keeps uneven density.
+    """
+
+    kept: int
+    one_sided: float | None
+
+
+def looks_hubbed(observed: Observed) -> bool:
+    """Return whether degrees differ from those of their neighbours by more than chance and uneven density explain."""
+    logs, degrees = np.log(observed.degrees)[:, None], observed.degrees
+    around = smoothed(observed.adjacency, logs)
+    # Density shows in the neighbours' degrees and in theirs in turn; a hub's own pull shows in neither.
+    side = np.zeros_like(logs) if observed.side is None else observed.side[:, None]
+    design = np.hstack([np.ones_like(logs), side, around, smoothed(observed.adjacency, around)]).astype(float)
+    excess = logs - design @ np.linalg.lstsq(design, logs)[0]
+    return bool(
+        excess.var() > 1.3 * np.mean(1 / degrees) + 0.02 or (logs - around).var() > 2.5 * np.mean(1 / degrees) + 0.15
+    )
+
+
+def directions(spectrum: Spectrum, least: int) -> FloatArray:
+    """Return each node's clear modes as a unit vector of MODES entries. That takes out the size of its degree."""
+    modes = spectrum.clear_modes(least)
+    rows = np.zeros((len(modes), MODES), np.float32)
+    rows[:, : modes.shape[1]], rows[:, -1] = modes, np.sqrt(np.square(modes).mean())
+    return rows / np.sqrt(np.einsum("nk,nk->n", rows, rows))[:, None]
+
+
+def guess_dimension(observed: Observed, spectrum: Spectrum, rng: Generator) -> int:
+    """Count the wide axes of a typical neighbourhood among the modes."""
+    rows = directions(spectrum, 2)
+    size = int(np.clip(observed.degrees.mean(), 20, max(20, len(rows) // 25)))
+    spreads = []
+    for probe in subsample(np.arange(len(rows)), 40, rng):
+        around = observed.adjacency[[probe]]
+        around = (
+            (around @ observed.adjacency).indices if 20 < len(rows) / 25 > around.nnz**2 / 25 else np.arange(len(rows))
+        )
+        near = rows[around[np.argsort(-(rows[around] @ rows[probe]))[:size]]]
+        near = near - near.mean(axis=0)
+        spread = np.linalg.eigvalsh(near.T @ near)[::-1]
+        spreads.append(spread / max(spread[0], 1e-20))
+    return max(1, int((np.median(spreads, axis=0) > _WIDE_AXIS).sum()))
+
+
+def spectral_start(spectrum: Spectrum, dimension: int) -> FloatArray:
+    """The modes themselves. Suits wide links, where every pair is two hops apart."""
+    modes = spectrum.clear_modes(dimension + 1)[:, :AXES]
+    start = np.zeros((len(modes), AXES), np.float32)
+    start[:, : modes.shape[1]] = modes / np.sqrt(np.maximum(1 - spectrum.values[: modes.shape[1]], 1e-6))
+    return start
+
+
+def path_start(observed: Observed, hub_cost: float, rng: Generator) -> FloatArray:
+    """MDS on paths through all edges, each as long as its ends' degrees multiplied, to the power `hub_cost`.
+
+    Suits thin graphs, and with a cost those whose long edges join hubs.
+    """
+    (sources, targets, *_), degrees = observed.edges, observed.degrees
+    lengths = (degrees[sources] * degrees[targets]) ** hub_cost if hub_cost else None
+    points = _embed(to_igraph(observed.node_count, sources, targets), lengths, not hub_cost, rng)
+    return smoothed(observed.adjacency, points, degrees ** (-2 * hub_cost))
+
+
+def backbone_start(observed: Observed, rows: FloatArray, backbone: Backbone, rng: Generator) -> FloatArray:
+    """MDS on paths through the edges that are shortest in `rows`. Suits hubs and false long edges."""
+    adjacency, (sources, targets, *_) = observed.adjacency, observed.edges
+    gaps, limits = np.empty(adjacency.nnz, np.float32), np.empty((observed.node_count, 2), np.float32)
+    in_parallel(
+        lambda nodes: _rank_edges(
+            nodes.start, nodes.stop, adjacency.indptr, adjacency.indices, rows, backbone.kept, gaps, limits
+        ),
+        blocks(observed.node_count, 1000),
+    )
+    gaps = gaps[
+        np.repeat(np.arange(observed.node_count, dtype=np.int32), np.diff(adjacency.indptr)) < adjacency.indices
+    ]
+    longest = np.ascontiguousarray(limits[:, 0])
+    votes = (gaps <= longest[sources]).astype(np.int8) + (gaps <= longest[targets])
+    chosen = np.flatnonzero(votes)
+    pieces = component_labels(simple_adjacency(observed.node_count, sources[chosen], targets[chosen]))
+    if pieces.any():
+        chosen = np.r_[chosen, joining_edges(pieces, sources, targets, gaps)]
+    sources, targets = sources[chosen], targets[chosen]
+    if backbone.one_sided is None:
+        usual = smoothed(adjacency, limits[:, 1:])[:, 0]
+        lengths = gaps[chosen] / np.sqrt(usual[sources] * usual[targets])
+    else:
+        lengths = np.where(votes[chosen] == 2, 1, backbone.one_sided)
+    points = _embed(to_igraph(observed.node_count, sources, targets), lengths, backbone.one_sided is None, rng)
+    return smoothed(simple_adjacency(observed.node_count, sources, targets), points)
+
+
+def smoothed(adjacency: sparse.csr_array, values: FloatArray, weights: FloatArray | None = None) -> FloatArray:
+    """Return the mean of the rows of `values` over each node's neighbours."""
+    if weights is None:
+        return adjacency @ values / np.diff(adjacency.indptr).astype(np.float32)[:, None]
+    return adjacency @ (values * weights[:, None]) / (adjacency @ weights)[:, None]
+
+
+def _embed(graph: igraph.Graph, lengths: FloatArray | None, spread: bool, rng: Generator) -> FloatArray:
+    """With `spread`, some landmarks go where others are far. That finds limbs, but also dangling chains."""
+    count = graph.vcount()
+    total = min(count, _LANDMARKS if count > 6000 else 2 * _LANDMARKS)
+    landmarks = rng.permutation(count)[: total // 2 if spread else total]
+    distances = path_lengths(graph, landmarks, lengths)
+    while len(landmarks) < total:
+        # The farthest node of each of the widest Voronoi cells: a batch of them costs one conversion of the lengths.
+        owner, gap = distances.argmin(axis=0), distances.min(axis=0)
+        widest = np.zeros(len(landmarks), np.float32)
+        np.maximum.at(widest, owner, gap)
+        cells = np.argsort(-widest)[: min(5, total - len(landmarks))]
+        more = np.array([np.argmax((owner == cell) * gap) for cell in cells])
+        landmarks, distances = np.r_[landmarks, more], np.vstack([distances, path_lengths(graph, more, lengths)])
+    return landmark_mds(distances, landmarks, AXES)
+
+
+@kernel
+def _rank_edges(
+    start: int,
+    stop: int,
+    offsets: IntArray,
+    neighbours: IntArray,
+    rows: FloatArray,
+    kept: int,
+    gaps: FloatArray,
+    limits: FloatArray,
+) -> None:
+    """Measure each edge, and give each node the length of the longest edge it keeps and of a usual one."""
+    shortest = np.empty(kept, np.float32)
+    for node in range(start, stop):
+        here, degree, roots = load(rows, node, LANES), offsets[node + 1] - offsets[node], 0.0
+        last = min(kept, (7 * degree + 9) // 10) - 1  # even a node of few edges drops its longest
+        for rank in range(kept):
+            shortest[rank] = 3e38
+        for index in range(offsets[node], offsets[node + 1]):
+            difference = minus(here, load(rows, neighbours[index], LANES))
+            gaps[index] = gap = np.sqrt(dot(difference, difference)) + np.float32(1e-6)
+            roots += np.sqrt(gap)
+            if gap < shortest[last]:
+                rank = last
+                while rank and shortest[rank - 1] > gap:
+                    shortest[rank] = shortest[rank - 1]
+                    rank -= 1
+                shortest[rank] = gap
+        limits[node, 0], limits[node, 1] = shortest[last], (roots / degree) ** 2
+
+
+def hop_places(sources: IntArray, targets: IntArray, component: IntArray, axes: int, rng: Generator) -> FloatArray:
+    """MDS on hop counts in every component at once, each centred on the origin."""
+    count, sizes = len(component), np.bincount(component)
+    order = np.lexsort((rng.random(count), component))
+    firsts = np.cumsum(sizes) - sizes
+    ranks = np.arange(_LANDMARKS if len(sizes) < 100 else _LANDMARKS // 3)
+    landmarks = ranks[:, None] % sizes
+    # One extra node for each rank reaches that landmark of every component, by an edge too long to be a shortcut.
+    entries = np.repeat(count + ranks, len(sizes)), order[firsts + landmarks].ravel()
+    graph = to_igraph(count + len(ranks), np.r_[sources, entries[0]], np.r_[targets, entries[1]])
+    hops = (
+        path_lengths(graph, count + ranks, np.r_[np.ones(len(sources)), np.full(landmarks.size, sizes[0])]) - sizes[0]
+    )
+    places = np.empty((count, axes), np.float32)
+    for label, nodes in enumerate(np.split(order, firsts[1:])):
+        places[nodes] = landmark_mds(hops[:, nodes], landmarks[:, label], axes)
+    return places

@@ -1,0 +1,78 @@
+"""Put a fit in the unit of a link that the user gave.
+
+The link sets the unit only. Fitting to it directly gains nothing, and a hard cutoff would make the loss infinite.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rgg_graph.core.arrays import FloatArray, Link
+from rgg_graph.core.errors import InputError
+from rgg_graph.core.links import invert_link
+from rgg_graph.methods.likelihood.rounds import Round
+from rgg_graph.methods.likelihood.surface import Surface
+
+_BINS, _MOST_PAIRS_A_PART = 2000, 150_000
+# The largest gap between the distribution of edge lengths that the link implies and the fitted one. Noise in the fit
+# accounts for up to about 0.05.
+_TOLERABLE_GAP = 0.15
+_ADVICE = "Check the link and the sparsity, or leave both out to have them learned."
+
+
+def calibrate(surface: Surface, fit: Round, link: Link, sparsity: float | None) -> tuple[float, float]:
+    """Return the factor that takes the fit's unit to the link's, and the sparsity."""
+    lengths, pairs, edges = _histograms(surface, fit)
+    usual, middle = edges @ lengths / edges.sum(), float(invert_link(link, link(np.zeros(1)) / 2)[0])
+    guess = middle / usual if np.isfinite(middle) else 1 / usual
+
+    def expected(scale: float) -> FloatArray:
+        return pairs * link(scale * lengths)
+
+    if sparsity is None:
+        scale = _root(lambda scale: expected(scale) @ (lengths - usual), guess)
+        sparsity = edges.sum() / max(expected(scale).sum(), 1e-300)
+        if sparsity * link(np.zeros(1))[0] > 1.5 or sparsity > 1.5:
+            raise InputError(f"The graph has {sparsity:.2g} times more edges than this link allows. {_ADVICE}")
+    else:
+        scale = _root(lambda scale: sparsity * expected(scale).sum() - edges.sum(), guess)
+    implied = np.cumsum(expected(scale))
+    gap = np.abs(implied / max(implied[-1], 1e-300) - np.cumsum(edges) / edges.sum()).max()
+    if gap > _TOLERABLE_GAP + 3 / np.sqrt(edges.sum()):
+        raise InputError(
+            f"The edges contradict this link at sparsity {sparsity:.3g}: {gap:.0%} of them are longer or shorter "
+            f"than it implies. {_ADVICE}"
+        )
+    return scale, float(min(sparsity, 1))
+
+
+def typical_edge(link: Link, dimension: int) -> float:
+    """Return the mean length of an edge under `link` in a flat space without bounds, ignoring its far tail."""
+    reach = float(invert_link(link, 1e-4 * link(np.zeros(1)))[0])
+    if not np.isfinite(reach):
+        raise InputError("This link never falls to zero, so it gives hop counts no unit. Leave it out.")
+    lengths = np.linspace(0, reach, _BINS)
+    return float(np.average(lengths, weights=link(lengths) * lengths ** (dimension - 1)))
+
+
+def _histograms(surface: Surface, fit: Round) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Return some lengths, and how many pairs and how many edges have each."""
+    bounds = np.geomspace(1e-3, 1e4, _BINS + 1)
+    counts = np.zeros((2, _BINS))
+    for row, parts in zip(counts, (fit.sample, fit.edges), strict=True):
+        for pairs, _ in parts:
+            stride = 1 + len(pairs.sources) // _MOST_PAIRS_A_PART
+            some = pairs.part(slice(None, None, stride))
+            bins = np.searchsorted(bounds[1:-1], surface.geodesics(some))
+            row += stride * np.bincount(bins, some.weights if len(some.weights) else None, _BINS)
+    return np.sqrt(bounds[1:] * bounds[:-1]), counts[0], counts[1]
+
+
+def _root(falling: Callable[[float], float], guess: float) -> float:
+    low, high = guess / 1e3, guess * 1e3
+    if not falling(low) > 0 >= falling(high):
+        raise InputError(f"No unit of length makes this link give the graph's edges. {_ADVICE}")
+    for _ in range(24):
+        middle = np.sqrt(low * high)
+        low, high = (middle, high) if falling(middle) > 0 else (low, middle)
+    return float(low)

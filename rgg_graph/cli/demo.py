@@ -64,5 +64,5 @@ def demo(output: Path, nodes: int, seed: int) -> None:
         click.echo(f"{title:<36}{100 * ours:>10.1f}{100 * theirs:>12.1f}")
 
     with stage("Drawing"):
-        save_picture(output, world.points, result.coordinates(3), true, recovered, hops)
+        save_picture(output, world.points, result.geometry.embedding(), true, recovered, hops)
     click.echo(f"\nSaved {output}")

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.linalg import orthogonal_procrustes
 
 from rgg_graph.core.arrays import FloatArray
 from rgg_graph.core.atomic import whole_file
@@ -28,7 +27,9 @@ def save_picture(
 ) -> None:
     """Draw both sets of points in three dimensions, and the estimates of some pairs' `true` distances."""
     centred = points - points.mean(0)
-    aligned = rescaled(centred @ orthogonal_procrustes(centred, true_points)[0], true_points)
+    # Turn the recovered points, in however many coordinates, to face as the true ones do.
+    left, _, right = np.linalg.svd(centred.T @ true_points, full_matrices=False)
+    aligned = rescaled(centred @ left @ right, true_points)
     sectors = np.arctan2(true_points[:, 1], true_points[:, 0]) // (np.pi / 4) % 8
 
     figure = Figure(figsize=(12, 4.2), layout="constrained")

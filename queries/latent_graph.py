@@ -15,7 +15,8 @@ from rgg_graph.core.progress import stage
 
 Measure: TypeAlias = Callable[[IntArray, IntArray], FloatArray]
 # Takes candidates, as positions in the asked nodes and node numbers, and says which of them are a reason to go on.
-Inspect: TypeAlias = Callable[[IntArray, IntArray], BoolArray]
+# Its last argument is their hop count, if distances are hop counts and the shell tells it.
+Inspect: TypeAlias = Callable[[IntArray, IntArray, int | None], BoolArray]
 
 # Two steps over this many links reach a node's 10 nearest in up to five dimensions.
 _LINKS = 14
@@ -41,16 +42,23 @@ def ranks_within(groups: IntArray) -> IntArray:
 class LatentGraph:
     """Links each node to its nearest in an embedding and along its short edges, never across components.
 
+    Where a component's distances are hop counts, which are slow to find for far pairs and which no embedding follows,
+    its links are just its own edges.
+
     Args:
         points: An embedding that follows `distances` at short range. Components may overlap and points coincide.
         component: Each node's component.
         edges: The distinct edges of the graph.
         distances: The estimated distance of pairs.
+
+    Attributes:
+        hop_length: For each node, the length of an edge where distances are hop counts, and otherwise 0.
     """
 
     def __init__(
         self, points: FloatArray, component: IntArray, edges: tuple[IntArray, IntArray], distances: Measure
     ) -> None:
+        self._distances = distances
         self._component_size = np.bincount(component)[component]
         self._span = float(np.linalg.norm(np.ptp(points, axis=0))) or 1.0
         # Jitter orders coincident points, which would otherwise all link to the same few of themselves.
@@ -61,13 +69,17 @@ class LatentGraph:
         self._node_at = self._tree.indices[np.argsort(component[self._tree.indices], kind="stable")].astype(np.int32)
         self._vertex_of = np.argsort(self._node_at).astype(np.int32)
 
-        near = self._nearest_among(np.arange(len(points), dtype=np.int32), self._tree)
-        to_near = [np.arange(len(near), dtype=np.int32).repeat(near.shape[1]), near.ravel()]
-        short = _short_edges(edges, near[:, -1], distances)
+        own, lengths = np.hstack([edges, edges[::-1]]), np.tile(distances(*edges), 2)
+        self.hop_length = _hop_lengths(component, own[0], lengths, distances)
+        by_hops, nodes = self.hop_length > 0, np.arange(len(points), dtype=np.int32)
+        near = self._nearest_among(nodes, self._tree)
+        to_near = [nodes.repeat(near.shape[1]), near.ravel()]
+        short = _short_edges(own, lengths, distances(nodes, np.where(by_hops, nodes, near[:, -1])))
         # A tour of each component, both ways, makes every node reachable.
         tour = np.stack([self._node_at[:-1], self._node_at[1:]])
         ends = np.hstack([to_near, short, *self._across_gaps(near[:, -1]), tour, tour[::-1]])
-        ends = self._vertex_of[ends[:, (ends[0] != ends[1]) & (component[ends[0]] == component[ends[1]])]]
+        kept = (ends[0] != ends[1]) & (component[ends[0]] == component[ends[1]]) & ~by_hops[ends[0]]
+        ends = self._vertex_of[np.hstack([ends[:, kept], own[:, by_hops[own[0]]]])]
         links = sparse.csr_array((np.ones(ends.shape[1], bool), tuple(ends)), (len(points), len(points)))
         self._graph = igraph.Graph(len(points), directed=True)
         self._graph.add_edges(np.column_stack(links.nonzero()).astype(np.int64))
@@ -75,37 +87,56 @@ class LatentGraph:
     def explore(self, nodes: IntArray, inspect: Inspect) -> None:
         """Show `inspect` ever wider shells around each of `nodes`, until one holds no reason to go on."""
         vertices = self._vertex_of[nodes]
-        active = np.argsort(vertices)
-        inner, outer = 1, (len(self._points) if self.candidates(nodes) <= _FEW_CANDIDATES else 1)
-        unseen = self._component_size[nodes] - 1
-        while len(active := active[unseen[active] > 0]):
-            going_on = np.zeros(len(nodes), bool)
-            with stage("Searching neighbourhoods", len(active)) as advance:
-                start, step = 0, 4
-                while len(rows := active[start : start + step]):
-                    shells = self._graph.neighborhood(vertices[rows].tolist(), outer, "out", inner)
-                    sizes = np.fromiter(map(len, shells), np.int64, len(rows))
-                    targets = self._node_at[np.fromiter(chain.from_iterable(shells), np.int64, sizes.sum())]
-                    owners = np.repeat(rows, sizes)
-                    going_on[owners[inspect(owners, targets)]] = True
-                    unseen[rows] -= sizes
-                    advance(len(rows))
-                    start, step = start + step, int(np.clip(step * _ENTRIES_A_CALL // (len(targets) + 1), 1, 4 * step))
-            # igraph starts each search afresh, so shells thicken to keep the work linear.
-            active, inner, outer = active[going_on[active]], outer + 1, max(outer + 1, outer * 3 // 2)
+        order, by_hops = np.argsort(vertices), self.hop_length[nodes] > 0
+        unseen, everything = self._component_size[nodes] - 1, self.candidates(nodes) <= _FEW_CANDIDATES
+        # igraph starts each search afresh, so shells thicken to keep the work linear. Thin ones tell the hop count,
+        # and are kept for that until they have cost as much as a search of the whole graph.
+        thin_until = int(len(self._points) ** 0.5)
+        for active, thin in ((order[~by_hops[order]], 0), (order[by_hops[order]], thin_until)):
+            inner, outer = 1, (len(self._points) if everything else 1)
+            while len(active := active[unseen[active] > 0]):
+                going_on = np.zeros(len(nodes), bool)
+                for rows, targets in self._shells(vertices, active, inner, outer):
+                    going_on[rows[inspect(rows, targets, outer if thin and inner == outer else None)]] = True
+                    np.subtract.at(unseen, rows, 1)
+                active, inner = active[going_on[active]], outer + 1
+                outer = inner if outer < thin else max(inner, outer * 3 // 2)
+
+    def distances(self, sources: IntArray, targets: IntArray, hops: int | None) -> FloatArray:
+        """Return the estimated distances of a shell's pairs, without a search where their `hops` are known."""
+        return self._distances(sources, targets) if hops is None else hops * self.hop_length[sources]
+
+    def _shells(
+        self, vertices: IntArray, rows: IntArray, inner: int, outer: int
+    ) -> Iterator[tuple[IntArray, IntArray]]:
+        """Yield the nodes from `inner` to `outer` links away from `vertices[rows]`, each with its row, in batches."""
+        with stage("Searching neighbourhoods", len(rows)) as advance:
+            start, step = 0, 4
+            while len(batch := rows[start : start + step]):
+                shells = self._graph.neighborhood(vertices[batch].tolist(), outer, "out", inner)
+                sizes = np.fromiter(map(len, shells), np.int64, len(batch))
+                yield (
+                    batch.repeat(sizes),
+                    self._node_at[np.fromiter(chain.from_iterable(shells), np.int64, sizes.sum())],
+                )
+                advance(len(batch))
+                start, step = start + step, int(np.clip(step * _ENTRIES_A_CALL // (sizes.sum() + 1), 1, 4 * step))
 
     def candidates(self, nodes: IntArray) -> int:
         """Return the most candidates that a search around `nodes` could meet."""
         return int(self._component_size[nodes].sum()) - len(nodes)
 
     def count_within_chord(self, nodes: IntArray, chord: float) -> IntArray:
-        """Count the other nodes of each node's component that are within `chord` of it in the embedding."""
-        reach = min(chord, 2 * self._span)
-        counts = in_parallel(
-            lambda block: self._tree.query_ball_point(self._points[nodes[block]], reach, return_length=True),
-            blocks(len(nodes), 1000),
-        )
-        return np.concatenate(counts).astype(np.int64) - 1
+        """Count the other nodes of each node's component within `chord` of it in the embedding, if that is used."""
+        counts, embedded = np.zeros(len(nodes), np.int64), np.flatnonzero(self.hop_length[nodes] == 0)
+
+        def count(block: slice) -> None:
+            points = self._points[nodes[embedded[block]]]
+            found = self._tree.query_ball_point(points, min(chord, 2 * self._span), return_length=True)
+            counts[embedded[block]] = found - 1
+
+        in_parallel(count, blocks(len(embedded), 1000))
+        return counts
 
     def chords(self, sources: IntArray, targets: IntArray) -> FloatArray:
         """Return the distance of each pair in the embedding."""
@@ -135,10 +166,27 @@ class LatentGraph:
             farthest = near[:, -1]
 
 
-def _short_edges(edges: tuple[IntArray, IntArray], farthest: IntArray, distances: Measure) -> IntArray:
-    """Return edges no longer than their source's last link: near pairs that a poor embedding may have missed."""
-    reach = distances(np.arange(len(farthest), dtype=np.int32), np.ascontiguousarray(farthest))
-    ends, lengths = np.hstack([edges, edges[::-1]]), np.tile(distances(*edges), 2)
+def _hop_lengths(component: IntArray, sources: IntArray, lengths: FloatArray, distances: Measure) -> FloatArray:
+    """Return for each node the length of a hop if its component's distances are hop counts, and otherwise 0.
+
+    They are if its edges are equally long, and all its nodes are exact multiples of that, not all 1, from one of them.
+    """
+    owners, hop = component[sources], np.zeros(component.max() + 1)
+    hop[owners] = lengths
+    hop[owners[hop[owners] != lengths]] = 0
+    nodes = np.flatnonzero(hop[component] > 0).astype(np.int32)
+    owners, degrees = component[nodes], np.bincount(sources, minlength=len(component))[nodes]
+    by_degree = np.argsort(degrees, kind="stable")
+    _, least, slot = np.unique(owners[by_degree], return_index=True, return_inverse=True)
+    nodes, owners = nodes[by_degree], owners[by_degree]
+    found = distances(nodes[least][slot], nodes)
+    hops = np.round(found / hop[owners])
+    hop[owners[found != hops * hop[owners]]] = 0
+    return np.where(np.bincount(owners[hops > 1], minlength=len(hop)) > 0, hop, 0)[component]
+
+
+def _short_edges(ends: IntArray, lengths: FloatArray, reach: FloatArray) -> IntArray:
+    """Return edges no longer than their source's `reach`: near pairs that a poor embedding may have missed."""
     short = lengths <= reach[ends[0]]
     ends, lengths = ends[:, short], lengths[short]
     crowded = np.flatnonzero(np.bincount(ends[0])[ends[0]] > _MOST_OWN_EDGES)

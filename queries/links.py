@@ -65,5 +65,5 @@ def missing_links(
         near_side = nodes[: int(_HUB_PAIRS**0.5)]
         far_side = hubs[: _HUB_PAIRS // len(near_side)]
         keep_likelier(np.repeat(near_side, len(far_side)), np.tile(far_side, len(near_side)))
-    latent.explore(nodes, lambda rows, targets: keep_likelier(nodes[rows], targets))
+    latent.explore(nodes, lambda rows, targets, _: keep_likelier(nodes[rows], targets))
     return ends[0], ends[1]

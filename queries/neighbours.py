@@ -6,7 +6,7 @@ import numpy as np
 
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.core.memory import require_memory
-from rgg_graph.queries.latent_graph import LatentGraph, Measure, ranks_within
+from rgg_graph.queries.latent_graph import LatentGraph, ranks_within
 
 # A pair in an answer, with its share of sorting and of the data frame.
 _BYTES_A_PAIR = 100
@@ -27,7 +27,7 @@ class Neighbours(NamedTuple):
     ranks: IntArray
 
 
-def nearest(latent: LatentGraph, distances: Measure, nodes: IntArray, k: int) -> Neighbours:
+def nearest(latent: LatentGraph, nodes: IntArray, k: int) -> Neighbours:
     """Return the `k` nearest of each node, or as many as its component holds."""
     require_memory(
         _BYTES_A_PAIR * len(nodes) * k,
@@ -35,33 +35,35 @@ def nearest(latent: LatentGraph, distances: Measure, nodes: IntArray, k: int) ->
         "Choose a smaller k, or fewer nodes at a time.",
     )
     best, lengths = np.zeros((len(nodes), k), np.int32), np.full((len(nodes), k), np.inf)
+    by_hops = latent.hop_length[nodes] > 0
 
-    def keep_nearer(rows: IntArray, targets: IntArray) -> BoolArray:
-        found = distances(nodes[rows], targets)
+    def keep_nearer(rows: IntArray, targets: IntArray, hops: int | None) -> BoolArray:
+        found = latent.distances(nodes[rows], targets, hops)
         nearer = found < lengths[rows, -1]
         changed = np.unique(rows[nearer])
         old_rows, old_ranks = np.nonzero(lengths[changed] < np.inf)
         old = changed[old_rows], old_ranks
-        rows, targets, found = _sorted(
+        owners, targets, found = _sorted(
             np.concatenate([old[0], rows[nearer]]),
             np.concatenate([best[old], targets[nearer]]),
             np.concatenate([lengths[old], found[nearer]]),
         )
-        ranks = ranks_within(rows)
+        ranks = ranks_within(owners)
         top = ranks < k
-        best[rows[top], ranks[top]], lengths[rows[top], ranks[top]] = targets[top], found[top]
-        return nearer
+        best[owners[top], ranks[top]], lengths[owners[top], ranks[top]] = targets[top], found[top]
+        # Hop counts only grow from shell to shell, so the first k are the nearest.
+        return nearer & ~(by_hops[rows] & (lengths[rows, -1] < np.inf))
 
     latent.explore(nodes, keep_nearer)
     rows, ranks = np.nonzero(lengths < np.inf)
     return Neighbours(nodes[rows], best[rows, ranks], lengths[rows, ranks], ranks + 1)
 
 
-def within(latent: LatentGraph, distances: Measure, nodes: IntArray, radius: float) -> Neighbours:
+def within(latent: LatentGraph, nodes: IntArray, radius: float) -> Neighbours:
     """Return every other node within `radius` of each node."""
     if len(nodes) > _SAMPLE and latent.candidates(nodes) > _SMALL_ANSWER:
         sample = np.random.default_rng(0).choice(nodes, _SAMPLE, replace=False)
-        pairs = len(within(latent, distances, sample, radius).targets) * len(nodes) // _SAMPLE
+        pairs = len(within(latent, sample, radius).targets) * len(nodes) // _SAMPLE
         require_memory(
             _BYTES_A_PAIR * pairs,
             f"About {pairs:,} pairs are within {radius:g}, which",
@@ -70,15 +72,17 @@ def within(latent: LatentGraph, distances: Measure, nodes: IntArray, radius: flo
     # An empty shell does not end the search while the embedding shows nodes beyond a gap.
     chord = _CHORD_SHARE * radius
     awaited = latent.count_within_chord(nodes, chord)
+    # Hop counts need no shell beyond the radius; a hop is taken a little short, against rounding.
+    hop_length = 0.999 * latent.hop_length[nodes]
     kept = [(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0))]
 
-    def keep_inside(rows: IntArray, targets: IntArray) -> BoolArray:
-        found = distances(nodes[rows], targets)
+    def keep_inside(rows: IntArray, targets: IntArray, hops: int | None) -> BoolArray:
+        found = latent.distances(nodes[rows], targets, hops)
         inside = found <= radius
         kept.append((rows[inside], targets[inside], found[inside]))
         open_ = np.flatnonzero(awaited[rows] > 0)
         np.subtract.at(awaited, rows[open_[latent.chords(nodes[rows[open_]], targets[open_]) <= chord]], 1)
-        return inside | (awaited[rows] > 0)
+        return (found + hop_length[rows] <= radius) | (awaited[rows] > 0)
 
     latent.explore(nodes, keep_inside)
     rows, targets, found = _sorted(*map(np.concatenate, zip(*kept, strict=True)))

@@ -29,7 +29,8 @@ def lay_out(component: IntArray, fitted: BoolArray, distances: Measure, dimensio
     to_landmarks = np.zeros((counts.max(), len(nodes)))
     for landmark, row in enumerate(to_landmarks):
         measured = np.flatnonzero(counts[owner] > landmark)
-        row[measured] = distances(nodes[measured], nodes[starts[owner[measured]] + landmark])
+        # Landmarks are the sources, since hop counts cost a search for each source.
+        row[measured] = distances(nodes[starts[owner[measured]] + landmark], nodes[measured])
 
     points = np.zeros((len(nodes), dimensions))
     angles = 2 * np.pi * ranks_within(owner) / sizes[owner]

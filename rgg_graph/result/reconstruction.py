@@ -138,7 +138,7 @@ class Reconstruction:
 
         k = min(_positive("k", k), int(self.report.components.sizes[0]) - 1)
         numbers = self._numbers(nodes)
-        return self._neighbour_frame(nearest(self._latent_graph, self._distances, numbers, k))
+        return self._neighbour_frame(nearest(self._latent_graph, numbers, k))
 
     def within(self, nodes: Iterable[Any] | None, radius: float) -> pd.DataFrame:
         """Return every other node within `radius` of each of `nodes` (None for all), in the columns of `nearest`."""
@@ -148,7 +148,7 @@ class Reconstruction:
             raise InputError(f"radius must be a number, 0 or more, not {radius!r}.")
         numbers = self._numbers(nodes)
         with using_threads(self.threads):
-            return self._neighbour_frame(within(self._latent_graph, self._distances, numbers, float(radius)))
+            return self._neighbour_frame(within(self._latent_graph, numbers, float(radius)))
 
     def shortest_path(self, source: Hashable, target: Hashable) -> Route:
         """Return the route along the graph's edges whose latent distances have the least sum."""
@@ -276,10 +276,14 @@ class Reconstruction:
         return sources, targets
 
     def _in_blocks(self, measure: Measure, sources: IntArray, targets: IntArray) -> FloatArray:
-        values = np.empty(len(sources))
+        values, order = np.empty(len(sources)), None
+        if self.report.shape == "paths" and len(values) > _PAIRS_A_BLOCK:
+            # Hop counts cost a search for each source in each block, so keep a source's pairs together.
+            order = np.argsort(sources.astype(np.min_scalar_type(self.graph.node_count)), kind="stable")
 
         def fill(start: int) -> None:
-            block = slice(start, start + _PAIRS_A_BLOCK)
+            places = slice(start, start + _PAIRS_A_BLOCK)
+            block = places if order is None else order[places]
             values[block] = measure(sources[block], targets[block])
 
         if len(values) > _PAIRS_A_BLOCK:

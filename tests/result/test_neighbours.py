@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+import rgg_graph
 from rgg_graph import TooLargeError
 
 COUNT = 2000
@@ -129,3 +130,20 @@ def test_on_a_real_fit_nearest_agrees_with_the_matrix(result):
     found = result.nearest()
     assert len(found) == np.isfinite(exact).sum()
     assert np.mean(found.latent_distance <= exact[result.graph.numbers(found.source), -1] * (1 + 1e-6)) >= 0.99
+
+
+@pytest.mark.parametrize("shape", ["tree", "hubs", "ring", "forest"])
+def test_neighbours_are_exact_on_thin_graphs(shape):
+    rng = np.random.default_rng(0)
+    graph = {
+        "tree": igraph.Graph.Tree(900, 2),
+        "hubs": igraph.Graph([(node, int(node * rng.random() ** 3)) for node in range(1, 900)]),
+        "ring": igraph.Graph.Ring(900),
+        "forest": igraph.Graph.Tree(600, 3) + igraph.Graph.Star(60) + igraph.Graph.Ring(40) + igraph.Graph.Full(3),
+    }[shape]
+    result = rgg_graph.reconstruct(graph, require_geometry=False)
+    exact = np.sort(result.distance_matrix())[:, 1:]
+    nearest = exact[:, :10]
+    np.testing.assert_array_equal(result.nearest().latent_distance, nearest[np.isfinite(nearest)])
+    for radius in (1, 3, 45.5):
+        np.testing.assert_array_equal(result.within(None, radius).latent_distance, exact[exact <= radius])

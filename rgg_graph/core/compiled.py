@@ -79,3 +79,8 @@ def blocks(size: int, least: int = 1) -> list[slice]:
     """Cut `range(size)` into at most BLOCKS slices of at least `least` items."""
     count = max(1, min(BLOCKS, size // least))
     return [slice(*ends) for ends in pairwise(size * block // count for block in range(count + 1))]
+
+
+def chunks(size: int, length: int) -> list[slice]:
+    """Cut `range(size)` into slices of at most `length` items, to bound the memory of temporary arrays."""
+    return [slice(start, min(start + length, size)) for start in range(0, size, length)]

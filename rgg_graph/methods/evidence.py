@@ -16,7 +16,7 @@ from rgg_graph.queries.search import path_lengths, to_igraph
 NO_GEOMETRY = "The degrees alone predict held-out edges as well as nearness does, as in a random graph."
 
 # Below these, a test would miss a geometry that is there.
-_FEWEST_NODES, _FEWEST_HELD = 50, 25
+_FEWEST_NODES, FEWEST_HELD = 50, 25
 # In standard errors. Chance passes it about once in 30,000 graphs.
 _SIGNIFICANT = 4.0
 _MOST_TESTED = 20_000
@@ -55,14 +55,14 @@ def _sign(adjacency: sparse.csr_array, split: Split, spectrum: Spectrum, rng: Ge
     count, degrees = adjacency.shape[0], np.diff(adjacency.indptr)
     if count < _FEWEST_NODES:
         return Sign.TOO_SMALL
-    if len(split.sources) >= _FEWEST_HELD and nearness_score(split, spectrum, rng) > _SIGNIFICANT:
+    if len(split.sources) >= FEWEST_HELD and nearness_score(split, spectrum, rng) > _SIGNIFICANT:
         return Sign.PREDICTS
     # A tree is its own geometry, unless a few hubs hold it together.
     if adjacency.nnz == 2 * (count - 1) and degrees.max() <= 4 + 2 * np.median(degrees[degrees > 1]) + np.log(count):
         return Sign.TREE
     if _ball_growth(adjacency, rng) < _SPATIAL_GROWTH:
         return Sign.THIN
-    return Sign.TOO_SMALL if len(split.sources) < _FEWEST_HELD and count < 4 * _FEWEST_NODES else Sign.NONE
+    return Sign.TOO_SMALL if len(split.sources) < FEWEST_HELD and count < 4 * _FEWEST_NODES else Sign.NONE
 
 
 def nearness_score(split: Split, spectrum: Spectrum, rng: Generator) -> float:

@@ -22,6 +22,9 @@ DIMENSION_LIMIT = 6
 _MOST_CELLS, _FEWEST_NODES_A_CELL = 700, 14
 # Up to this many edges, a graph with hubs gets every start, since one start often sticks in a poor optimum.
 _THOROUGH_EDGES = 400_000
+_CHEAP_EDGES = 50_000
+_DEGREE_WITHOUT_GAPS = 80
+_NEGLIGIBLE_PULLS = 0.01
 
 
 class Chooser:
@@ -31,6 +34,7 @@ class Chooser:
         self.observed, self.spectrum, self.rng = observed, spectrum, rng
         self.hubs = starts.looks_hubbed(observed)
         self.thorough = self.hubs and observed.edge_count <= _THOROUGH_EDGES
+        self.climbed_to_limit = False
         self.most_rounds, self.patience = (12, 2) if self.thorough else (8, 1)
 
     def choose(self, dimension: int | None) -> Contender:
@@ -38,15 +42,35 @@ class Chooser:
         with stage("Finding a start"):
             self.starts = list(self._starts(guess))
         best = self._fit_dimension(guess)
-        return self._try_hubs(self._try_other_dimensions(best) if dimension is None else best)
+        if dimension is None:
+            best = self._try_other_dimensions(best)
+            self.climbed_to_limit = best.layout.dimension == DIMENSION_LIMIT
+        return self._try_hubs(self._try_whole_curve(best) if best.layout.dimension == 1 else best)
+
+    def choose_flat(self, dimension: int) -> Contender:
+        """For a thin graph, whose few held-out edges would let a richer model win by bending at will."""
+        self.hubs, self.starts = False, [starts.path_start(self.observed, 0, self.rng)]
+        with stage(f"Fitting dimension {dimension}"):
+            return self._converge(self._enter(self.starts[0], "flat", dimension))
+
+    def gains_from_many_dimensions(self, best: Contender) -> bool:
+        """Return whether a flat space of many dimensions predicts clearly better. Gains can be too slow to climb by."""
+        if self.climbed_to_limit:
+            return True
+        if not (best.layout.hubs and self.thorough) or best.layout.dimension >= DIMENSION_LIMIT:
+            return False
+        roomy = self._enter(self.starts[0], "flat", DIMENSION_LIMIT if best.layout.dimension < 4 else NARROW)
+        return better(best, self._converge(roomy, best), 2) is roomy
 
     def _starts(self, dimension: int) -> Iterator[FloatArray]:
         observed, rng = self.observed, self.rng
         rows = starts.directions(self.spectrum, dimension + 1)
-        if self.spectrum.clear <= NARROW:
+        if self.spectrum.clear <= NARROW or (observed.edge_count < _CHEAP_EDGES and not self.hubs):
             yield starts.spectral_start(self.spectrum, dimension)
-        yield starts.backbone_start(observed, rows, Backbone(8, None), rng)
-        if self.thorough or observed.degrees.mean() < 12:
+        yield starts.backbone_start(observed, rows, Backbone(4, None), rng)
+        if observed.degrees.mean() < 16 and observed.side is None and not self.hubs:
+            yield starts.triangle_start(observed, rng)
+        if self.thorough or observed.degrees.mean() < 8:
             yield starts.path_start(observed, 0, rng)
         if self.hubs:
             rows = starts.directions(slow_modes(observed.adjacency, rng, damping=0.25, discount=0.5), dimension + 1)
@@ -125,6 +149,13 @@ class Chooser:
                 break
         return best
 
+    def _try_whole_curve(self, best: Contender) -> Contender:
+        """Held-out edges hardly notice a ring that the start has cut open, so a start that cannot cut it wins ties."""
+        if self.observed.degrees.mean() > _DEGREE_WITHOUT_GAPS or self.observed.side is not None:
+            return best
+        start = starts.triangle_start(self.observed, self.rng)
+        return better(self._converge(self._enter(start, _evident_shape(start, 1) or "curved", 1)), best, 3)
+
     def _try_hubs(self, best: Contender) -> Contender:
         """Switch the hub terms if the fit casts doubt on the first guess."""
         layout = best.layout
@@ -137,9 +168,8 @@ class Chooser:
         excess = np.sum((self.observed.degrees - best.latest.expected_degrees) ** 2 - variances) / np.sum(variances**2)
         if not excess > 0.01:
             return best
-        return better(
-            best, self._converge(self._contender(replace(layout, pull_variance=min(float(excess), 1.0))), best)
-        )
+        hubbed = self._converge(self._contender(replace(layout, pull_variance=min(float(excess), 1.0))), best)
+        return better(best, hubbed, 2) if hubbed.layout.pull_variance > _NEGLIGIBLE_PULLS else best
 
     def _try_resolutions(self, best: Contender) -> Contender:
         """Double the cells of a curved surface while that pays."""

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rgg_graph.core.arrays import FloatArray, IntArray
-from rgg_graph.core.compiled import in_parallel, kernel
+from rgg_graph.core.compiled import chunks, in_parallel, kernel
 from rgg_graph.core.graph import edge_ends, simple_adjacency
 from rgg_graph.methods.lanes import lanes_of
 from rgg_graph.methods.likelihood.cells import farthest_points, nearest, subsample
@@ -61,7 +61,7 @@ def measure_detours(points: FloatArray, frames: FloatArray, chosen: IntArray, ge
     near, squares = nearest(points, places, min(2 * dimension + 3, len(chosen)))
     weights = in_parallel(
         lambda rows: _affine_weights(points[rows], frames[rows], places[near[rows, :-1]], squares[rows]),
-        [slice(start, start + 8192) for start in range(0, len(points), 8192)],
+        chunks(len(points), 8192),
     )
     return Detours(((ratios + ratios.T) / 2).astype(np.float32), near[:, :-1].astype(np.int16), np.concatenate(weights))
 

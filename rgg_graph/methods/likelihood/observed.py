@@ -10,7 +10,7 @@ from scipy import sparse
 
 from rgg_graph.core.arrays import BoolArray, FloatArray
 from rgg_graph.core.compiled import BLOCKS
-from rgg_graph.core.graph import edge_ends, simple_adjacency
+from rgg_graph.core.graph import edge_ends
 from rgg_graph.methods.holdout import Split
 from rgg_graph.methods.likelihood.pairs import Pairs
 
@@ -33,10 +33,9 @@ class Observed:
     def of(cls, split: Split) -> Observed:
         return cls(split.seen, Pairs(split.sources, split.targets), split.side)
 
-    def whole(self) -> Observed:
-        """Return the graph with nothing held out."""
-        held = simple_adjacency(self.node_count, self.held.sources, self.held.targets)
-        return Observed(self.adjacency + held, self.held.part(slice(0)), self.side)
+    @classmethod
+    def in_full(cls, adjacency: sparse.csr_array, side: BoolArray | None) -> Observed:
+        return cls(adjacency, Pairs(np.empty(0, np.int32), np.empty(0, np.int32)), side)
 
     @property
     def held_count(self) -> int:

@@ -20,7 +20,7 @@ from rgg_graph.methods.likelihood.starts import hop_places
 from rgg_graph.queries.search import component_labels, hop_counts, path_lengths, to_igraph
 
 # Edges of a random geometric graph vary in length by about half their mean.
-_EDGE_SPREAD = 0.5
+EDGE_SPREAD = 0.5
 _MOST_SEARCHES, _MOST_EDGES_SEARCHED = 400, 40_000_000
 
 
@@ -47,7 +47,7 @@ class HopCounts(Geometry):
         return self.scale * hop_counts(self._graph, sources, targets)
 
     def standard_errors(self, sources: IntArray, targets: IntArray) -> FloatArray:
-        return self.scale * _EDGE_SPREAD * np.sqrt(hop_counts(self._graph, sources, targets))
+        return self.scale * EDGE_SPREAD * np.sqrt(hop_counts(self._graph, sources, targets))
 
     def probabilities(self, sources: IntArray, targets: IntArray) -> FloatArray:
         return np.interp(hop_counts(self._graph, sources, targets), 1 + np.arange(len(self.chances)), self.chances)
@@ -62,8 +62,8 @@ class HopCounts(Geometry):
         return LinkCurve(self.scale * np.arange(len(self.chances) + 1.0), np.r_[1, self.chances])
 
 
-def hop_score(observed: Observed, rng: Generator) -> tuple[float, float]:
-    """Return the held-out log-likelihood of a link in hop counts, for each held-out edge, and its standard error."""
+def hop_score(observed: Observed, rng: Generator) -> float:
+    """Return the held-out log-likelihood of a link in hop counts, for each held-out edge."""
     searches = int(np.clip(_MOST_EDGES_SEARCHED // (observed.edge_count + 4 * observed.node_count), 24, _MOST_SEARCHES))
     chosen = subsample(np.arange(observed.held_count), searches, rng)
     graph = to_igraph(observed.node_count, *observed.edges[:2])
@@ -75,4 +75,4 @@ def hop_score(observed: Observed, rng: Generator) -> tuple[float, float]:
     edges = np.bincount(classes[hops].astype(int), minlength=len(pairs)) * observed.held_count / len(chosen)
     chance = np.clip(edges / np.maximum(pairs, 1), 1e-12, 0.99)[classes[hops].astype(int)]
     scores = np.log(chance) + (1 - chance) / chance * np.log1p(-chance)
-    return float(scores.mean()), float(scores.std() / np.sqrt(len(scores)))
+    return float(scores.mean())

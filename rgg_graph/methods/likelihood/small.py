@@ -34,7 +34,7 @@ _EXTRA_DOUBT = 1.5
 def fit_small(adjacency: sparse.csr_array, component: IntArray, dimension: int, rng: Generator) -> Surface | HopCounts:
     """Fit components that are numbered from the largest, in the fit's own unit."""
     observed = Observed.of(hold_out(adjacency, rng)._replace(side=None))
-    whole = observed.whole()
+    whole = Observed.in_full(adjacency, None)
     if whole.edge_count < FEWEST_EDGES_A_NODE * whole.node_count:
         return HopCounts.of(whole)
     with stage("Fitting small components"):

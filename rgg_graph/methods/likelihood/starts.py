@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy import sparse
 
 from rgg_graph.core.arrays import FloatArray, IntArray
-from rgg_graph.core.compiled import blocks, in_parallel, kernel
+from rgg_graph.core.compiled import blocks, chunks, in_parallel, kernel
 from rgg_graph.core.graph import simple_adjacency
 from rgg_graph.methods.lanes import dot, load, minus
 from rgg_graph.methods.likelihood.cells import subsample
@@ -19,6 +19,7 @@ from rgg_graph.queries.search import component_labels, joining_edges, path_lengt
 
 AXES = 16
 _LANDMARKS = 40
+_ORDINARY_A_NODE = 3
 # An axis of a neighbourhood counts as a dimension above this share of the widest one's variance.
 _WIDE_AXIS = 0.3
 
@@ -108,18 +109,42 @@ def backbone_start(observed: Observed, rows: FloatArray, backbone: Backbone, rng
     ]
     longest = np.ascontiguousarray(limits[:, 0])
     votes = (gaps <= longest[sources]).astype(np.int8) + (gaps <= longest[targets])
-    chosen = np.flatnonzero(votes)
-    pieces = component_labels(simple_adjacency(observed.node_count, sources[chosen], targets[chosen]))
-    if pieces.any():
-        chosen = np.r_[chosen, joining_edges(pieces, sources, targets, gaps)]
-    sources, targets = sources[chosen], targets[chosen]
+    usual = smoothed(adjacency, limits[:, 1:])[:, 0]
     if backbone.one_sided is None:
-        usual = smoothed(adjacency, limits[:, 1:])[:, 0]
-        lengths = gaps[chosen] / np.sqrt(usual[sources] * usual[targets])
+        # Some ordinary edges too: the very shortest alone would zigzag, and cut a curve at every gap.
+        ordinary = gaps < np.minimum(usual[sources], usual[targets])
+        votes += ordinary & (rng.random(len(gaps), np.float32) < _ORDINARY_A_NODE * len(usual) / (1 + ordinary.sum()))
+    chosen = _connected(observed, np.flatnonzero(votes), gaps)
+    if backbone.one_sided is None:
+        lengths = gaps[chosen] / np.sqrt(usual[sources[chosen]] * usual[targets[chosen]])
     else:
         lengths = np.where(votes[chosen] == 2, 1, backbone.one_sided)
-    points = _embed(to_igraph(observed.node_count, sources, targets), lengths, backbone.one_sided is None, rng)
-    return smoothed(simple_adjacency(observed.node_count, sources, targets), points)
+    return _embed_edges(observed, chosen, lengths, backbone.one_sided is None, rng)
+
+
+def triangle_start(observed: Observed, rng: Generator) -> FloatArray:
+    """MDS on hops along edges that lie in triangles. Unlike a backbone, it keeps a curve whole at its weak spots."""
+    adjacency, (sources, targets, *_) = observed.adjacency, observed.edges
+    shared = np.concatenate(
+        [(adjacency[sources[at]] * adjacency[targets[at]]).sum(axis=1) for at in chunks(len(sources), 20_000)]
+    )
+    chosen = _connected(observed, np.flatnonzero(shared >= np.clip(np.median(shared) // 3, 1, 3)), -shared)
+    return _embed_edges(observed, chosen, None, True, rng)
+
+
+def _connected(observed: Observed, chosen: IntArray, costs: FloatArray) -> IntArray:
+    """Add to the chosen edges the cheapest others that reach every node."""
+    sources, targets, *_ = observed.edges
+    pieces = component_labels(simple_adjacency(observed.node_count, sources[chosen], targets[chosen]))
+    return np.r_[chosen, joining_edges(pieces, sources, targets, costs)] if pieces.any() else chosen
+
+
+def _embed_edges(
+    observed: Observed, chosen: IntArray, lengths: FloatArray | None, spread: bool, rng: Generator
+) -> FloatArray:
+    ends = observed.edges.sources[chosen], observed.edges.targets[chosen]
+    points = _embed(to_igraph(observed.node_count, *ends), lengths, spread, rng)
+    return smoothed(simple_adjacency(observed.node_count, *ends), points)
 
 
 def smoothed(adjacency: sparse.csr_array, values: FloatArray, weights: FloatArray | None = None) -> FloatArray:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
-from rgg_graph.core.compiled import in_parallel
+from rgg_graph.core.compiled import chunks, in_parallel
 from rgg_graph.core.report import LinkCurve
 from rgg_graph.methods.geometry import Geometry
 from rgg_graph.methods.lanes import lanes_of
@@ -96,10 +96,9 @@ def _in_chunks(answer: Callable[[Pairs], FloatArray], sources: IntArray, targets
     """Answer on threads, with the lower node first so that rounding cannot break the symmetry."""
     values = np.empty(len(sources))
 
-    def fill(start: int) -> None:
-        rows = slice(start, start + _PAIRS_A_CHUNK)
+    def fill(rows: slice) -> None:
         ends = sources[rows].astype(np.int32, copy=False), targets[rows].astype(np.int32, copy=False)
         values[rows] = answer(Pairs(np.minimum(*ends), np.maximum(*ends)))
 
-    in_parallel(fill, range(0, len(sources), _PAIRS_A_CHUNK))
+    in_parallel(fill, chunks(len(sources), _PAIRS_A_CHUNK))
     return values

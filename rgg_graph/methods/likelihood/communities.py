@@ -1,0 +1,70 @@
+"""Find communities for the rival models."""
+
+import numpy as np
+from numpy.random import Generator
+
+from rgg_graph.core.arrays import FloatArray, IntArray
+from rgg_graph.core.compiled import kernel
+from rgg_graph.methods.likelihood.cells import nearest, subsample
+from rgg_graph.methods.likelihood.observed import Observed
+from rgg_graph.methods.likelihood.starts import directions
+from rgg_graph.methods.spectral import Spectrum
+
+_VOTING_PASSES = 6
+
+
+def spectral_blocks(spectrum: Spectrum, rng: Generator) -> IntArray:
+    """Return one block more than there are clear modes, by k-means on the modes. Suits a few faint blocks."""
+    rows = directions(spectrum, 1)
+    return nearest(rows, _k_means(subsample(rows, 3000, rng), spectrum.clear + 1, rng), 1)[0][:, 0]
+
+
+def two_camps(observed: Observed, spectrum: Spectrum) -> IntArray:
+    """Return the sign of the mode that is spread over the most nodes, among the first few."""
+    modes = spectrum.modes[:, :4]
+    spread = observed.degrees @ np.abs(modes) / np.sqrt(observed.degrees @ modes**2)
+    return (modes[:, np.argmax(spread * spectrum.values[:4])] > 0).astype(int)
+
+
+def voted_blocks(observed: Observed, rng: Generator) -> IntArray:
+    """Let each node join the block where it has the most neighbours above chance. Suits many clear blocks."""
+    blocks, adjacency = np.arange(observed.node_count, dtype=np.int32), observed.adjacency
+    volumes, order = observed.degrees.astype(float), rng.permutation(blocks)
+    for _ in range(_VOTING_PASSES):
+        _vote(order, adjacency.indptr, adjacency.indices, blocks, volumes)
+    return blocks
+
+
+def _k_means(rows: FloatArray, count: int, rng: Generator) -> FloatArray:
+    """Greedy k-means++ on unit vectors, then Lloyd's steps."""
+    centres, gaps = [], np.full(len(rows), 4.0)
+    for _ in range(count):
+        candidates = rows[rng.choice(len(rows), 6, p=gaps / gaps.sum())]
+        trials = np.minimum(gaps, np.maximum(2 - 2 * candidates @ rows.T, 1e-9))
+        best = trials.sum(axis=1).argmin()
+        centres.append(candidates[best])
+        gaps = trials[best]
+    means = np.array(centres)
+    for _ in range(5):
+        members = (nearest(rows, means, 1)[0] == np.arange(len(means))).astype(np.float32)
+        means = (members.T @ rows / np.maximum(members.sum(axis=0), 1)[:, None])[members.any(axis=0)]
+    return means
+
+
+@kernel
+def _vote(order: IntArray, offsets: IntArray, neighbours: IntArray, blocks: IntArray, volumes: FloatArray) -> None:
+    votes = np.zeros(len(blocks), np.int32)
+    for node in order:
+        start, stop = np.uint64(offsets[node]), np.uint64(offsets[node + 1])
+        degree = offsets[node + 1] - offsets[node]
+        volumes[blocks[node]] -= degree
+        for index in range(start, stop):
+            votes[np.uint32(blocks[np.uint32(neighbours[index])])] += 1
+        most = -np.inf
+        for index in range(start, stop):
+            block = np.uint32(blocks[np.uint32(neighbours[index])])
+            surplus = votes[block] - volumes[block] * (degree / len(neighbours))
+            votes[block] = 0
+            if surplus > most:
+                most, blocks[node] = surplus, block
+        volumes[blocks[node]] += degree

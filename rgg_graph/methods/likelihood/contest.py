@@ -12,6 +12,8 @@ from rgg_graph.methods.likelihood.rounds import Round
 
 # A round that gains less than this, in nats for each held-out edge, counts as idle.
 _IDLE_GAIN = 0.005
+# What sampling the pairs adds to the variance of a difference in score, for each held-out edge.
+_SAMPLING_VARIANCE = 0.01
 
 
 class Contender:
@@ -58,7 +60,7 @@ class Contender:
     def noise(self, other_logits: np.ndarray) -> float:
         """Return the standard error of the difference between this score and one with other log-odds."""
         difference = (self.held_logits - other_logits) * (1 - expit(self.held_logits))
-        return float(np.sqrt(np.square(difference, dtype=float).sum()))
+        return float(np.sqrt(np.square(difference, dtype=float).sum() + _SAMPLING_VARIANCE * len(difference)))
 
 
 def better(simpler: Contender, richer: Contender, margin: float = 1.0) -> Contender:

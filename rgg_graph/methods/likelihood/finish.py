@@ -18,8 +18,8 @@ from rgg_graph.methods.likelihood.starts import smoothed
 from rgg_graph.methods.likelihood.surface import Surface
 
 _FINAL_RATE, _FINAL_ROUNDS = 8.0, 2
-_LANDMARKS = 600
-_SHRINK = 0.0
+_MOST_LANDMARKS = 1400
+_SHRINK = 1.0
 
 
 def finish(whole: Observed, layout: Layout, rng: Generator) -> tuple[Surface, Round]:
@@ -39,7 +39,9 @@ def finish(whole: Observed, layout: Layout, rng: Generator) -> tuple[Surface, Ro
         fit = Round(whole, layout, rng)
         layout, detours = fit.layout, None
         if layout.shape == "curved":
-            landmarks = landmark_geodesics(layout.points, fit.frames, min(_LANDMARKS, whole.node_count // 4 + 8), rng)
+            # Searches among landmarks cost the square of their number, which this keeps linear in the edges.
+            count = min(_MOST_LANDMARKS, int(2.2 * np.sqrt(whole.edge_count)), whole.node_count // 3 + 8)
+            landmarks = landmark_geodesics(layout.points, fit.frames, count, rng)
             detours = measure_detours(layout.points, fit.frames, *landmarks)
         information = _information(fit)
         link = LearnedLink(layout.link.logits + np.log(whole.degrees.sum() / fit.expected_degrees.sum()))

@@ -30,7 +30,7 @@ def unrolled(fit: Round, rng: Generator) -> Iterator[tuple[Shape, FloatArray]]:
     if strains.min() > _TOLERABLE_STRAIN:
         return
     radius = 0 if strains[0] < 1.5 * strains.min() + 0.003 else radii[strains.argmin()]
-    anchors, count = chosen[:_ANCHORS], len(points)
+    anchors, count = chosen[:: max(1, len(chosen) // _ANCHORS)], len(points)
     pairs = Pairs(np.repeat(anchors, count).astype(np.int32), np.tile(np.arange(count, dtype=np.int32), len(anchors)))
     ratios = measure_detours(points, fit.frames, chosen, geodesics)(pairs.sources, pairs.targets, grouped=True)
     to_anchors = (np.sqrt(squared_lengths(pairs, points, lanes_of(points))) * ratios).reshape(len(anchors), count)
@@ -42,6 +42,6 @@ def _chords(geodesics: FloatArray, radius: float) -> FloatArray:
 
 
 def _strain(geodesics: FloatArray, radius: float, dimension: int) -> float:
-    chords = _chords(geodesics[:100, :100], radius)
+    chords = _chords(geodesics[::2, ::2], radius)
     places = landmark_mds(chords, np.arange(len(chords)), dimension + (radius > 0))
     return float(np.sqrt(np.mean((np.linalg.norm(places[:, None] - places, axis=2) - chords) ** 2)) / chords.mean())

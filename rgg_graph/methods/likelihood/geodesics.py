@@ -15,10 +15,11 @@ from rgg_graph.core.compiled import chunks, in_parallel, kernel
 from rgg_graph.core.graph import edge_ends, simple_adjacency
 from rgg_graph.methods.lanes import lanes_of
 from rgg_graph.methods.likelihood.cells import farthest_points, nearest, subsample
+from rgg_graph.methods.likelihood.sampling import tree_order
 from rgg_graph.queries.search import path_lengths, to_igraph
 
 # A step may span this many landmarks for each dimension; with fewer, paths zigzag and read long.
-_STEPS_A_DIMENSION = 14
+_STEPS_A_DIMENSION = 12
 # A chord that leaves the surface more steeply than this (squared sine) jumps a gap.
 _STEEPEST = 0.6
 
@@ -42,6 +43,7 @@ def landmark_geodesics(
     """Return up to `count` well-spread nodes, and the geodesic distances among them; infinite across a gap."""
     candidates = subsample(np.arange(len(points)), 16 * count, rng)
     chosen = candidates[farthest_points(points[candidates], min(count, len(points)), lanes_of(points))]
+    chosen = chosen[tree_order(points[chosen])]  # a node's landmarks then share cache lines
     places = points[chosen]
     within_step = nearest(places, places, min(len(chosen), _STEPS_A_DIMENSION * frames.shape[1] + 1))[0]
     steps = simple_adjacency(len(chosen), np.repeat(np.arange(len(chosen)), within_step.shape[1]), within_step.ravel())
@@ -78,10 +80,11 @@ def _arc_lengths(chords: FloatArray, *frames_at_ends: FloatArray) -> FloatArray:
 def _affine_weights(points: FloatArray, frames: FloatArray, places: FloatArray, squares: FloatArray) -> FloatArray:
     """Return weights on each point's landmarks that reproduce any function that is linear along the surface."""
     reach = np.maximum(squares[:, -1:], 1e-20)
-    closeness = 1.001 - squares[:, :-1] / reach
+    # Sharp weights, since geodesic distance has a kink wherever two routes tie.
+    closeness = (1.001 - squares[:, :-1] / reach) ** 3
     offsets = (places - points[:, None]) @ frames.transpose(0, 2, 1) / np.sqrt(reach)[:, None]
     design = np.concatenate([np.ones_like(offsets[:, :, :1]), offsets], axis=2)
-    gram = (design.transpose(0, 2, 1) * closeness[:, None]) @ design + np.diag([0] + [3e-3] * frames.shape[1])
+    gram = (design.transpose(0, 2, 1) * closeness[:, None]) @ design + np.diag([0] + [2e-4] * frames.shape[1])
     first = np.linalg.solve(gram, np.eye(frames.shape[1] + 1)[0])
     return (closeness * np.einsum("nld,nd->nl", design, first)).astype(np.float32)
 

@@ -16,6 +16,7 @@ from rgg_graph.methods.likelihood.cells import Cells
 from rgg_graph.methods.likelihood.pairs import Pairs
 
 _STRONGEST_PULL = 10.0
+_DAMPING = 0.01
 _EDGES_A_CELL = 120
 _ROWS_A_THREAD = 5000
 
@@ -112,7 +113,7 @@ class Moves:
 def coarse_steps(stiffness: FloatArray, least: float) -> FloatArray:
     """Return a square root of the stiffness's inverse, damped so that loose cells do not fly off."""
     diagonal = np.diag(stiffness)
-    damped = stiffness + np.diag(0.03 * diagonal + 0.01 * np.median(diagonal) + least)
+    damped = stiffness + np.diag(_DAMPING * (diagonal + np.median(diagonal) / 3) + least)
     return np.ascontiguousarray(linalg.solve_triangular(linalg.cholesky(damped), np.eye(len(damped))), np.float32)
 
 

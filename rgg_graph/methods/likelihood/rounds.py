@@ -185,7 +185,7 @@ class Round:
             (np.maximum(on_pull, degrees / 2) + precision) ** -0.5 * (precision > 0),
             self.cells,
             coarse_steps(
-                cell_stiffness(self.cells, self.observed.edges, on_position / degrees), float(on_position.mean())
+                cell_stiffness(self.cells, self.observed.edges, on_position / degrees), 0.01 * float(on_position.mean())
             ),
             self.radius,
             float(on_position.sum() / 2) ** -0.5,

@@ -81,14 +81,19 @@ class LatentGraph:
         kept = (ends[0] != ends[1]) & (component[ends[0]] == component[ends[1]]) & ~by_hops[ends[0]]
         ends = self._vertex_of[np.hstack([ends[:, kept], own[:, by_hops[own[0]]]])]
         links = sparse.csr_array((np.ones(ends.shape[1], bool), tuple(ends)), (len(points), len(points)))
-        self._graph = igraph.Graph(len(points), directed=True)
-        self._graph.add_edges(np.column_stack(links.nonzero()).astype(np.int64))
+        self._links = np.stack(links.nonzero())
+        self._graph = _directed(len(points), self._links)
+        self._most_hop_links = int(np.diff(links.indptr)[by_hops[self._node_at]].max(initial=0))
 
-    def explore(self, nodes: IntArray, inspect: Inspect) -> None:
-        """Show `inspect` ever wider shells around each of `nodes`, until one holds no reason to go on."""
+    def explore(self, nodes: IntArray, inspect: Inspect, enough: int | None = None) -> None:
+        """Show `inspect` ever wider shells around each of `nodes`, until one holds no reason to go on.
+
+        If any `enough` of the nodes at one hop count will do, a hub's other edges may be left out.
+        """
         vertices = self._vertex_of[nodes]
         order, by_hops = np.argsort(vertices), self.hop_length[nodes] > 0
         unseen, everything = self._component_size[nodes] - 1, self.candidates(nodes) <= _FEW_CANDIDATES
+        graph = self._graph if everything or enough is None else self._trimmed(enough + 1, len(nodes))
         # igraph starts each search afresh, so shells thicken to keep the work linear. Thin ones tell the hop count,
         # and are kept for that until they have cost as much as a search of the whole graph.
         thin_until = int(len(self._points) ** 0.5)
@@ -96,7 +101,7 @@ class LatentGraph:
             inner, outer = 1, (len(self._points) if everything else 1)
             while len(active := active[unseen[active] > 0]):
                 going_on = np.zeros(len(nodes), bool)
-                for rows, targets in self._shells(vertices, active, inner, outer):
+                for rows, targets in self._shells(graph, vertices, active, inner, outer):
                     going_on[rows[inspect(rows, targets, outer if thin and inner == outer else None)]] = True
                     np.subtract.at(unseen, rows, 1)
                 active, inner = active[going_on[active]], outer + 1
@@ -106,14 +111,21 @@ class LatentGraph:
         """Return the estimated distances of a shell's pairs, without a search where their `hops` are known."""
         return self._distances(sources, targets) if hops is None else hops * self.hop_length[sources]
 
+    def _trimmed(self, most: int, searches: int) -> igraph.Graph:
+        """Return the graph with at most `most` links from a node where distances are hop counts, if that saves work."""
+        if min(searches, self._most_hop_links) * (self._most_hop_links - most) < 10 * self._links.shape[1]:
+            return self._graph
+        kept = (ranks_within(self._links[0]) < most) | (self.hop_length[self._node_at[self._links[0]]] == 0)
+        return _directed(len(self._points), self._links[:, kept])
+
     def _shells(
-        self, vertices: IntArray, rows: IntArray, inner: int, outer: int
+        self, graph: igraph.Graph, vertices: IntArray, rows: IntArray, inner: int, outer: int
     ) -> Iterator[tuple[IntArray, IntArray]]:
         """Yield the nodes from `inner` to `outer` links away from `vertices[rows]`, each with its row, in batches."""
         with stage("Searching neighbourhoods", len(rows)) as advance:
             start, step = 0, 4
             while len(batch := rows[start : start + step]):
-                shells = self._graph.neighborhood(vertices[batch].tolist(), outer, "out", inner)
+                shells = graph.neighborhood(vertices[batch].tolist(), outer, "out", inner)
                 sizes = np.fromiter(map(len, shells), np.int64, len(batch))
                 yield (
                     batch.repeat(sizes),
@@ -164,6 +176,12 @@ class LatentGraph:
             reach = self.chords(nodes, farthest[::_THINNING]).repeat(near.shape[1])
             yield ends[:, self.chords(*ends) > _GAP * reach]
             farthest = near[:, -1]
+
+
+def _directed(count: int, links: IntArray) -> igraph.Graph:
+    graph = igraph.Graph(count, directed=True)
+    graph.add_edges(np.ascontiguousarray(links.T, np.int64))
+    return graph
 
 
 def _hop_lengths(component: IntArray, sources: IntArray, lengths: FloatArray, distances: Measure) -> FloatArray:

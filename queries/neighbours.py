@@ -54,7 +54,7 @@ def nearest(latent: LatentGraph, nodes: IntArray, k: int) -> Neighbours:
         # Hop counts only grow from shell to shell, so the first k are the nearest.
         return nearer & ~(by_hops[rows] & (lengths[rows, -1] < np.inf))
 
-    latent.explore(nodes, keep_nearer)
+    latent.explore(nodes, keep_nearer, enough=k)
     rows, ranks = np.nonzero(lengths < np.inf)
     return Neighbours(nodes[rows], best[rows, ranks], lengths[rows, ranks], ranks + 1)
 

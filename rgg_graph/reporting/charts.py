@@ -68,7 +68,8 @@ def draw_others(axes: Axes, overview: Overview) -> None:
     size = _dot_size(4 * min(int(others.sum()), _MOST_NODES))
     for chosen, colour, label in ((fitted, _BLUE, "fitted"), (~fitted, _GREY, "too small to fit")):
         if len(nodes := _sample(others & chosen, _MOST_NODES)):
-            axes.scatter(*overview.points[nodes, :2].T, s=size, c=colour, linewidths=0, zorder=2, label=label)
+            x, y = overview.points[nodes, :2].T
+            axes.scatter(x, y, size, colour, linewidths=0, zorder=2, label=label)
     _legend_below(axes, markerscale=np.sqrt(30 / size))
     axes.set_aspect("equal", adjustable="datalim")
     axes.set_axis_off()
@@ -83,7 +84,8 @@ def draw_link(axes: Axes, overview: Overview) -> None:
         axes.plot(held_out.distances, held_out.observed, "o", color=_RED, markersize=4, label="held out: observed")
     # A short link is near zero over most of the space, so show the range where it matters and a little more.
     matters = link.distances[link.probabilities >= 0.01 * link.probabilities.max()].max()
-    reach = min(1.3 * max(matters, np.quantile(overview.distances, 0.95)), 1.02 * link.distances.max())
+    most, nearly_all = np.quantile(overview.distances, [0.85, 0.995])
+    reach = min(1.3 * max(matters, most), 2 * nearly_all, 1.02 * link.distances.max())
     axes.set(xlim=(0, reach or None), ylim=(0, None))
     axes.legend(frameon=False, fontsize=9)
     _style(axes, "latent distance", "chance of an edge")

@@ -49,7 +49,10 @@ def _picture(name: str, overview: Overview) -> str:
     return f"data:image/png;base64,{b64encode(image.getvalue()).decode()}"
 
 
-def _rounded(value: float | None) -> str:
+def _rounded(value: float | None, decimals: int | None = None) -> str:
+    """Round to three significant figures, or to `decimals`."""
     if value is None or not np.isfinite(value):
         return "unknown"
+    if decimals is not None:
+        return f"{value:z.{decimals}f}"
     return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"

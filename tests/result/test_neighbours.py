@@ -132,13 +132,14 @@ def test_on_a_real_fit_nearest_agrees_with_the_matrix(result):
     assert np.mean(found.latent_distance <= exact[result.graph.numbers(found.source), -1] * (1 + 1e-6)) >= 0.99
 
 
-@pytest.mark.parametrize("shape", ["tree", "hubs", "ring", "forest"])
+@pytest.mark.parametrize("shape", ["tree", "hubs", "ring", "forest", "stars"])
 def test_neighbours_are_exact_on_thin_graphs(shape):
     rng = np.random.default_rng(0)
     graph = {
         "tree": igraph.Graph.Tree(900, 2),
         "hubs": igraph.Graph([(node, int(node * rng.random() ** 3)) for node in range(1, 900)]),
         "ring": igraph.Graph.Ring(900),
+        "stars": igraph.Graph([(node, node % 2 if node > 1 else 0) for node in range(1, 600)]),
         "forest": igraph.Graph.Tree(600, 3) + igraph.Graph.Star(60) + igraph.Graph.Ring(40) + igraph.Graph.Full(3),
     }[shape]
     result = rgg_graph.reconstruct(graph, require_geometry=False)

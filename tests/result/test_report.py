@@ -55,7 +55,7 @@ def test_the_page_shows_the_results_own_figures(show, result):
     assert page.inner_text("#reason") == result.report.reason
     facts = dict(zip(*(page.locator(f"#facts {tag}").all_inner_texts() for tag in ("dt", "dd")), strict=True))
     assert (facts["Edges"], facts["Edges not fitted"]) == (f"{len(result.edge_distances):,}", "4")
-    assert "On 1,234 edges hidden from the fit, distances add 2.50 ± 0.0400" in page.inner_text("#link")
+    assert "On 1,234 edges hidden from the fit, distances add 2.500 ± 0.040" in page.inner_text("#link")
     rows = [row.split("\t") for row in page.locator("#surprises tbody tr").all_inner_texts()]
     expected = result.surprising_edges(15)
     assert [row[:2] for row in rows] == expected[["source", "target"]].to_numpy().tolist()

@@ -41,11 +41,27 @@ def cover(points: FloatArray, count: int, overlap: int, rng: Generator) -> Cells
 def even_centres(points: FloatArray, count: int, rng: Generator) -> FloatArray:
     """Return up to `count` well-spread centres: farthest points, then two steps of k-means."""
     sample = subsample(points, _CANDIDATES_A_CENTRE * count, rng)
-    centres = sample[farthest_points(sample, count, lanes_of(points))]
-    for _ in range(2):
-        owner = nearest(sample, centres, 1)[0][:, 0]
+    return _lloyd(sample, sample[farthest_points(sample, count, lanes_of(points))], 2)
+
+
+def k_means(rows: FloatArray, count: int, rng: Generator) -> IntArray:
+    """Return the cluster of each of some unit vectors: greedy k-means++ on a sample, then Lloyd's steps."""
+    sample = subsample(rows, max(3000, 15 * count), rng)
+    centres, gaps = [], np.full(len(sample), 4.0)
+    for _ in range(count):
+        candidates = sample[np.searchsorted(np.cumsum(gaps)[:-1], gaps.sum() * rng.random(6))]
+        trials = np.minimum(gaps, np.maximum(2 - 2 * candidates @ sample.T, 1e-9))
+        best = trials.sum(axis=1).argmin()
+        centres.append(candidates[best])
+        gaps = trials[best]
+    return np.unique(nearest(rows, _lloyd(sample, np.array(centres), 5), 1)[0][:, 0], return_inverse=True)[1]
+
+
+def _lloyd(points: FloatArray, centres: FloatArray, steps: int) -> FloatArray:
+    for _ in range(steps):
+        owner = nearest(points, centres, 1)[0][:, 0]
         sizes = np.bincount(owner)
-        sums = np.column_stack([np.bincount(owner, column) for column in sample.T])
+        sums = np.column_stack([np.bincount(owner, column) for column in points.T])
         centres = (sums[sizes > 0] / sizes[sizes > 0, None]).astype(np.float32)
     return centres
 

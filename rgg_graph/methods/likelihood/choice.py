@@ -22,6 +22,9 @@ DIMENSION_LIMIT = 6
 _MOST_CELLS, _FEWEST_NODES_A_CELL = 700, 14
 # Up to this many edges, a graph with hubs gets every start, since one start often sticks in a poor optimum.
 _THOROUGH_EDGES = 400_000
+# The rounds that each start has had by the end of a heat, and how many go on.
+_HEATS = ((2, 10), (4, 6), (7, 4))
+_TIE = 4.0  # in standard errors; wide, since averaging a slightly worse fit still helps
 _CHEAP_EDGES = 50_000
 _DEGREE_WITHOUT_GAPS = 80
 _NEGLIGIBLE_PULLS = 0.01
@@ -35,6 +38,7 @@ class Chooser:
         self.hubs = starts.looks_hubbed(observed)
         self.thorough = self.hubs and observed.edge_count <= _THOROUGH_EDGES
         self.climbed_to_limit = False
+        self._finalists: list[Contender] = []
         self.most_rounds, self.patience = (12, 2) if self.thorough else (8, 1)
 
     def choose(self, dimension: int | None) -> Contender:
@@ -70,15 +74,15 @@ class Chooser:
         yield starts.backbone_start(observed, rows, Backbone(4, None), rng)
         if observed.degrees.mean() < 16 and observed.side is None and not self.hubs:
             yield starts.triangle_start(observed, rng)
-        if self.thorough or observed.degrees.mean() < 8:
+        if observed.degrees.mean() < 8:
             yield starts.path_start(observed, 0, rng)
         if self.hubs:
             rows = starts.directions(slow_modes(observed.adjacency, rng, damping=0.25, discount=0.5), dimension + 1)
-            yield starts.backbone_start(observed, rows, Backbone(5, 3), rng)
+            yield starts.backbone_start(observed, rows, Backbone(6, 8), rng)
+            yield starts.cluster_start(observed, rows, 50, rng)
         if self.thorough:
-            yield from (
-                starts.backbone_start(observed, rows, Backbone(*kind), rng) for kind in ((4, 8), (6, 8), (10, 8))
-            )
+            yield from (starts.backbone_start(observed, rows, Backbone(*kind), rng) for kind in ((5, 3), (10, 8)))
+            yield from (starts.cluster_start(observed, rows, count, rng) for count in (30, 180))
             yield from (starts.path_start(observed, hub_cost, rng) for hub_cost in (0.25, 0.4))
 
     def _enter(self, start: FloatArray, shape: Shape, dimension: int) -> Contender:
@@ -117,19 +121,25 @@ class Chooser:
         return field[winner]
 
     def _tournament(self, dimension: int) -> Contender:
-        """Race every start on both rigid shapes, dropping the worse half after each round or two."""
+        """Race every start on both rigid shapes, dropping the worst after each heat."""
         shapes: tuple[Shape, ...] = ("flat", "sphere")
         field = [(self._enter(start, shape, dimension), start) for start in self.starts for shape in shapes]
-        for rounds in (2, 4, 7):
+        for rounds, survivors in _HEATS:
             for contender, _ in field:
                 contender.converge(rounds, self.patience)
-            field = sorted(field, key=lambda entry: -entry[0].score)[: (len(field) + 1) // 2]
-        for contender, _ in field:
-            self._converge(contender)
+            field = sorted(field, key=lambda entry: -entry[0].score)[:survivors]
+        finalists = [self._converge(contender) for contender, _ in field]
         winner, start = max(field, key=lambda entry: entry[0].score)
         self.starts.sort(key=lambda other: other is not start)
-        flat = [contender for contender, _ in field if contender.layout.shape == "flat"]
-        return better(max(flat, key=lambda contender: contender.score), winner) if flat else winner
+        flat = [contender for contender in finalists if contender.layout.shape == "flat"]
+        winner = better(max(flat, key=lambda contender: contender.score), winner) if flat else winner
+        self._finalists = sorted(finalists, key=lambda contender: -contender.score)
+        return winner
+
+    def equals_of(self, best: Contender) -> list[Layout]:
+        """Return the other finalists that held-out edges cannot tell from `best`."""
+        others = [other for other in self._finalists if other is not best] if best in self._finalists else []
+        return [other.layout for other in others if other.score > best.score - _TIE * best.noise(other.held_logits)]
 
     def _try_other_dimensions(self, best: Contender) -> Contender:
         """Climb while the next dimension is clearly better; failing that, descend while the next is no worse."""

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from rgg_graph.core.arrays import FloatArray, IntArray
 from rgg_graph.core.compiled import kernel
-from rgg_graph.methods.likelihood.cells import nearest, subsample
+from rgg_graph.methods.likelihood.cells import k_means
 from rgg_graph.methods.likelihood.observed import Observed
 from rgg_graph.methods.likelihood.starts import directions
 from rgg_graph.methods.spectral import Spectrum
@@ -16,7 +16,7 @@ _VOTING_PASSES = 6
 def spectral_blocks(spectrum: Spectrum, rng: Generator) -> IntArray:
     """Return one block more than there are clear modes, by k-means on the modes. Suits a few faint blocks."""
     rows = directions(spectrum, 1)
-    return nearest(rows, _k_means(subsample(rows, 3000, rng), spectrum.clear + 1, rng), 1)[0][:, 0]
+    return k_means(rows, spectrum.clear + 1, rng)
 
 
 def two_camps(observed: Observed, spectrum: Spectrum) -> IntArray:
@@ -33,22 +33,6 @@ def voted_blocks(observed: Observed, rng: Generator) -> IntArray:
     for _ in range(_VOTING_PASSES):
         _vote(order, adjacency.indptr, adjacency.indices, blocks, volumes)
     return blocks
-
-
-def _k_means(rows: FloatArray, count: int, rng: Generator) -> FloatArray:
-    """Greedy k-means++ on unit vectors, then Lloyd's steps."""
-    centres, gaps = [], np.full(len(rows), 4.0)
-    for _ in range(count):
-        candidates = rows[rng.choice(len(rows), 6, p=gaps / gaps.sum())]
-        trials = np.minimum(gaps, np.maximum(2 - 2 * candidates @ rows.T, 1e-9))
-        best = trials.sum(axis=1).argmin()
-        centres.append(candidates[best])
-        gaps = trials[best]
-    means = np.array(centres)
-    for _ in range(5):
-        members = (nearest(rows, means, 1)[0] == np.arange(len(means))).astype(np.float32)
-        means = (members.T @ rows / np.maximum(members.sum(axis=0), 1)[:, None])[members.any(axis=0)]
-    return means
 
 
 @kernel

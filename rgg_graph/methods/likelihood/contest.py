@@ -9,6 +9,7 @@ from scipy.special import expit
 from rgg_graph.methods.likelihood.layout import Layout
 from rgg_graph.methods.likelihood.observed import Observed
 from rgg_graph.methods.likelihood.rounds import Round
+from rgg_graph.methods.likelihood.strays import reseated
 
 # A round that gains less than this, in nats for each held-out edge, counts as idle.
 _IDLE_GAIN = 0.005
@@ -39,7 +40,7 @@ class Contender:
         self._latest = None
 
     def advance(self) -> None:
-        layout = self.latest.advance()
+        layout = reseated(self._observed, self.latest.advance(), self._rng)
         self.rest()
         self._latest = fit = Round(self._observed, layout, self._rng)
         self.rounds, self.last_gain = self.rounds + 1, fit.score - self.score

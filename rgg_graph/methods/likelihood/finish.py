@@ -1,7 +1,5 @@
 """Fit the chosen layout to all the edges, and measure its doubt."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.random import Generator
 
@@ -14,29 +12,21 @@ from rgg_graph.methods.likelihood.link import LearnedLink
 from rgg_graph.methods.likelihood.moves import cell_stiffness
 from rgg_graph.methods.likelihood.observed import Observed
 from rgg_graph.methods.likelihood.rounds import Round
-from rgg_graph.methods.likelihood.starts import smoothed
+from rgg_graph.methods.likelihood.strays import reseated, shrunk
 from rgg_graph.methods.likelihood.surface import Surface
 
 _FINAL_RATE, _FINAL_ROUNDS = 8.0, 2
 _MOST_LANDMARKS = 1400
-_SHRINK = 1.0
 
 
 def finish(whole: Observed, layout: Layout, rng: Generator) -> tuple[Surface, Round]:
     """Return the surface, and its last round for the sample of pairs that it holds."""
     with stage("Fitting all edges", _FINAL_ROUNDS) as advance:
         for _ in range(_FINAL_ROUNDS):
-            layout = Round(whole, layout, rng, _FINAL_RATE).advance()
+            layout = Round(whole, reseated(whole, layout, rng), rng, _FINAL_RATE).advance()
             advance(1)
     with stage("Measuring geodesics"):
-        if _SHRINK:
-            share = (_SHRINK / (_SHRINK + whole.degrees))[:, None]
-            layout = replace(
-                layout,
-                points=layout.points
-                + share * (smoothed(whole.adjacency, layout.points, np.exp(-layout.pulls / 2)) - layout.points),
-            )
-        fit = Round(whole, layout, rng)
+        fit = Round(whole, shrunk(whole, layout), rng)
         layout, detours = fit.layout, None
         if layout.shape == "curved":
             # Searches among landmarks cost the square of their number, which this keeps linear in the edges.

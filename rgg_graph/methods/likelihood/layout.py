@@ -18,7 +18,7 @@ from rgg_graph.methods.likelihood.pairs import Pairs, squared_lengths
 Shape: TypeAlias = Literal["flat", "sphere", "curved"]
 
 _FIRST_PULL_VARIANCE = 0.6
-_NODES_A_CELL, _MOST_FIRST_CELLS = 60, 130
+_NODES_A_CELL, _NODES_A_REGION, _MOST_FIRST_CELLS = 60, 30, 130
 # A link is wide if the whole layout's RMS radius is under this many edges.
 _WIDE_RADIUS = 3.0
 
@@ -71,7 +71,8 @@ def first_layout(
     link = LearnedLink(decay.logits + np.log(observed.degrees.mean() / max(reach, 1)))
 
     pulls = np.float32(0.7 * hubs) * np.log(observed.degrees / observed.degrees.mean())
-    cells = int(np.clip(len(points) / (_NODES_A_CELL * max(1, dimension / 2)), 8, _MOST_FIRST_CELLS))
+    cell_size = _NODES_A_CELL * max(1, dimension / 2) if shape == "curved" else _NODES_A_REGION
+    cells = int(np.clip(len(points) / cell_size, 8, _MOST_FIRST_CELLS))
     wide = bool(points.var(axis=0).sum() < _WIDE_RADIUS**2)
     return Layout(points, shape, dimension, cells, pulls, _FIRST_PULL_VARIANCE * hubs, link, wide)
 

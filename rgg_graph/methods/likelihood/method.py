@@ -12,6 +12,7 @@ from rgg_graph.core.report import Finding
 from rgg_graph.methods.evidence import FEWEST_HELD, NO_GEOMETRY, Evidence, Sign, examine, growth_dimension
 from rgg_graph.methods.geometry import Fit, Geometry, Options, mean_edge_length
 from rgg_graph.methods.likelihood.choice import Chooser
+from rgg_graph.methods.likelihood.ensemble import Ensemble
 from rgg_graph.methods.likelihood.finish import finish
 from rgg_graph.methods.likelihood.observed import Observed
 from rgg_graph.methods.likelihood.paths import HopCounts, hop_score
@@ -74,7 +75,17 @@ def _chosen_fit(observed: Observed, whole: Observed, evidence: Evidence, options
     surface, layout = replace(surface, scale=scale), best.layout
     figures = replace(figures, distances=scale * surface.along_sphere(figures.distances))
     curve = surface.link_curve()
-    return Fit(surface, Finding(verdict, reason, layout.dimension, layout.shape, layout.hubs, sparsity, curve, figures))
+    geometry: Geometry = surface
+    if equals := chooser.equals_of(best):
+        others = [finish(whole, other, rng)[0] for other in equals]
+        geometry = Ensemble((surface, *(_scaled_like(surface, other, whole) for other in others)))
+    return Fit(
+        geometry, Finding(verdict, reason, layout.dimension, layout.shape, layout.hubs, sparsity, curve, figures)
+    )
+
+
+def _scaled_like(model: Surface, surface: Surface, whole: Observed) -> Surface:
+    return replace(surface, scale=mean_edge_length(whole.adjacency, model) / mean_edge_length(whole.adjacency, surface))
 
 
 def _even_if_thin(whole: Observed, fit: Fit, options: Options, rng: Generator) -> Fit:

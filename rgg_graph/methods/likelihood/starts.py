@@ -11,7 +11,7 @@ from rgg_graph.core.arrays import FloatArray, IntArray
 from rgg_graph.core.compiled import blocks, chunks, in_parallel, kernel
 from rgg_graph.core.graph import simple_adjacency
 from rgg_graph.methods.lanes import dot, load, minus
-from rgg_graph.methods.likelihood.cells import subsample
+from rgg_graph.methods.likelihood.cells import k_means, subsample
 from rgg_graph.methods.likelihood.observed import Observed
 from rgg_graph.methods.mds import landmark_mds
 from rgg_graph.methods.spectral import LANES, MODES, Spectrum
@@ -19,7 +19,7 @@ from rgg_graph.queries.search import component_labels, joining_edges, path_lengt
 
 AXES = 16
 _LANDMARKS = 40
-_ORDINARY_A_NODE = 3
+_ORDINARY_A_NODE, _STRONG_TIES = 3, 3
 # An axis of a neighbourhood counts as a dimension above this share of the widest one's variance.
 _WIDE_AXIS = 0.3
 
@@ -120,6 +120,23 @@ def backbone_start(observed: Observed, rows: FloatArray, backbone: Backbone, rng
     else:
         lengths = np.where(votes[chosen] == 2, 1, backbone.one_sided)
     return _embed_edges(observed, chosen, lengths, backbone.one_sided is None, rng)
+
+
+def cluster_start(observed: Observed, rows: FloatArray, count: int, rng: Generator) -> FloatArray:
+    """MDS on paths between `count` clusters of `rows`. False edges, which mislead single nodes, average out."""
+    labels, worth = k_means(rows, count, rng), observed.degrees**-0.5
+    members = sparse.csr_array((worth, (np.arange(len(labels)), labels)))
+    between = (members.T @ observed.adjacency @ members).toarray()
+    ties = between / np.sqrt(np.outer(between.sum(axis=0), between.sum(axis=0)))
+    np.fill_diagonal(ties, 0)
+    strong = ties >= np.sort(ties, axis=1)[:, -min(_STRONG_TIES, len(ties)), None]
+    sources, targets = np.nonzero(np.triu(ties))
+    lengths = np.where((strong | strong.T)[sources, targets], 1, 20) / np.sqrt(ties[sources, targets])
+    clusters = np.arange(len(ties))
+    points = landmark_mds(path_lengths(to_igraph(len(ties), sources, targets), clusters, lengths), clusters, AXES)[
+        labels
+    ]
+    return (points + smoothed(observed.adjacency, points, worth)) / 2
 
 
 def triangle_start(observed: Observed, rng: Generator) -> FloatArray:

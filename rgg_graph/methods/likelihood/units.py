@@ -10,6 +10,7 @@ import numpy as np
 from rgg_graph.core.arrays import FloatArray, Link
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.links import invert_link
+from rgg_graph.methods.likelihood.pairs import Pairs
 from rgg_graph.methods.likelihood.rounds import Round
 from rgg_graph.methods.likelihood.surface import Surface
 
@@ -63,7 +64,7 @@ def _histograms(surface: Surface, fit: Round) -> tuple[FloatArray, FloatArray, F
         for pairs, _ in parts:
             stride = 1 + len(pairs.sources) // _MOST_PAIRS_A_PART
             some = pairs.part(slice(None, None, stride))
-            bins = np.searchsorted(bounds[1:-1], surface.geodesics(some))
+            bins = np.searchsorted(bounds[1:-1], surface.geodesics(Pairs(some.sources, some.targets)))
             row += stride * np.bincount(bins, some.weights if len(some.weights) else None, _BINS)
     return np.sqrt(bounds[1:] * bounds[:-1]), counts[0], counts[1]
 

@@ -132,7 +132,7 @@ class Chooser:
         winner, start = max(field, key=lambda entry: entry[0].score)
         self.starts.sort(key=lambda other: other is not start)
         flat = [contender for contender in finalists if contender.layout.shape == "flat"]
-        winner = better(max(flat, key=lambda contender: contender.score), winner) if flat else winner
+        winner = better(max(flat, key=lambda contender: contender.score), winner, 2) if flat else winner
         self._finalists = sorted(finalists, key=lambda contender: -contender.score)
         return winner
 

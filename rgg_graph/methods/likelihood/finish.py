@@ -15,14 +15,15 @@ from rgg_graph.methods.likelihood.rounds import Round
 from rgg_graph.methods.likelihood.strays import reseated, shrunk
 from rgg_graph.methods.likelihood.surface import Surface
 
-_FINAL_RATE, _FINAL_ROUNDS = 8.0, 2
+_FINAL_RATE, _FINAL_ROUNDS, _FINAL_ROUNDS_WITH_HUBS = 8.0, 2, 5
 _MOST_LANDMARKS = 1400
 
 
 def finish(whole: Observed, layout: Layout, rng: Generator) -> tuple[Surface, Round]:
     """Return the surface, and its last round for the sample of pairs that it holds."""
-    with stage("Fitting all edges", _FINAL_ROUNDS) as advance:
-        for _ in range(_FINAL_ROUNDS):
+    rounds = _FINAL_ROUNDS_WITH_HUBS if layout.hubs and whole.edge_count < 100_000 else _FINAL_ROUNDS
+    with stage("Fitting all edges", rounds) as advance:
+        for _ in range(rounds):
             layout = Round(whole, reseated(whole, layout, rng), rng, _FINAL_RATE).advance()
             advance(1)
     with stage("Measuring geodesics"):

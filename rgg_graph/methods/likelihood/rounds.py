@@ -42,7 +42,7 @@ _ENOUGH = 2e-3
 _LANDMARKS_IN_A_ROUND = 300
 # A whole region of strong pulls looks like a region of high density. This extra weight on regional means in the prior
 # makes the geometry explain it; without it, real maps shrink wherever edges run long.
-_REGIONAL_WEIGHT = 25.0
+_REGIONAL_WEIGHT = 12.0
 
 
 class Measured(NamedTuple):

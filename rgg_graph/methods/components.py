@@ -9,8 +9,9 @@ from scipy import sparse
 
 from rgg_graph.core.arrays import BoolArray, IntArray
 from rgg_graph.core.errors import InputError, NoGeometryError
+from rgg_graph.core.graph import edge_ends
 from rgg_graph.core.report import Components, Finding, LinkCurve
-from rgg_graph.methods.geometry import Fit, Geometry, Options, mean_edge_length
+from rgg_graph.methods.geometry import Fit, Geometry, Options
 from rgg_graph.methods.patchwork import NOT_FITTED, Patchwork
 from rgg_graph.queries.search import component_labels
 
@@ -51,16 +52,19 @@ def fit_components(
     finding, edge_length = _NOTHING_FITTED, 1.0
     for label in np.flatnonzero(_deserve_a_model(sizes, waiting)):
         nodes, waiting[label] = np.flatnonzero(component == label), False
-        graph = subgraph(nodes)
         try:
-            fit = method.one(graph, replace(options, sparsity=options.sparsity or finding.sparsity))
+            fit = method.one(subgraph(nodes), replace(options, sparsity=options.sparsity or finding.sparsity))
         except (InputError, NoGeometryError):
             if not parts:
                 raise
             continue  # a lesser component without geometry is reported as not fitted
-        if not parts:
-            finding, edge_length = fit.finding, mean_edge_length(graph, fit.geometry) if options.link else 1.0
-        add(nodes, fit.geometry)
+        add(nodes if fit.order is None else nodes[fit.order], fit.geometry)
+        if len(parts) == 1:
+            finding = fit.finding
+            if options.link:
+                edge_length = float(
+                    fit.geometry.distances(*(local[nodes][end] for end in edge_ends(subgraph(nodes)))).mean()
+                )
     if waiting.any() and method.many:
         nodes = np.flatnonzero(waiting[component])
         labels = (np.cumsum(waiting) - 1)[component[nodes]]

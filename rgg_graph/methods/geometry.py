@@ -47,8 +47,11 @@ class Options:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """`order`, if given, lists the nodes in the order in which the geometry numbers them."""
+
     geometry: Geometry
     finding: Finding
+    order: IntArray | None = None
 
 
 def mean_edge_length(adjacency: sparse.csr_array, geometry: Geometry) -> float:

@@ -104,7 +104,10 @@ class Chooser:
                 curved = curved or self._best_start(dimension)
                 shape = _evident_shape(self.starts[0], dimension)
                 rigid = self._converge(self._enter(self.starts[0], shape, dimension)) if shape else None
-            curved = self._converge(curved or self._enter(self.starts[0], "curved", dimension), rigid)
+            self._pacer = curved = curved or self._enter(self.starts[0], "curved", dimension)
+            if rigid and not self.thorough and not curved.leads(rigid, rounds=2, margin=1):
+                return rigid
+            self._converge(curved, rigid)
             if rigid and better(rigid, curved, 2) is rigid:
                 return rigid
             for shape, start in unrolled(curved.latest, self.rng):
@@ -151,6 +154,8 @@ class Chooser:
                     other = self._enter(self.starts[0], shape, dimension)
                     if step < 0 and other.score < best.score - 0.35 * self.observed.held_count:
                         break
+                    if step > 0 and not self.thorough and not other.leads(self._pacer, rounds=1, margin=-1):
+                        break
                     self._converge(other, best)
                 if (better(best, other, 2) if step > 0 else better(other, best, 2)) is best:
                     break
@@ -176,7 +181,7 @@ class Chooser:
             return better(self._converge(plain, best), best, 2)
         variances = best.latest.information[1]
         excess = np.sum((self.observed.degrees - best.latest.expected_degrees) ** 2 - variances) / np.sum(variances**2)
-        if not excess > 0.01:
+        if not excess > 2 * _NEGLIGIBLE_PULLS:
             return best
         hubbed = self._converge(self._contender(replace(layout, pull_variance=min(float(excess), 1.0))), best)
         return better(best, hubbed, 2) if hubbed.layout.pull_variance > _NEGLIGIBLE_PULLS else best

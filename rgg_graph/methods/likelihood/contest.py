@@ -25,6 +25,7 @@ class Contender:
         self._latest: Round | None = Round(observed, layout, rng)
         self.rounds, self.idle_rounds, self.last_gain = 0, 0, np.inf
         self._keep(self._latest)
+        self.scores = [self.score]
 
     def _keep(self, fit: Round) -> None:
         self.layout, self.score, self.held_logits = fit.layout, fit.score, fit.held_logits(fit.held)
@@ -44,6 +45,7 @@ class Contender:
         self.rest()
         self._latest = fit = Round(self._observed, layout, self._rng)
         self.rounds, self.last_gain = self.rounds + 1, fit.score - self.score
+        self.scores.append(fit.score)
         self.idle_rounds = self.idle_rounds + 1 if self.last_gain < _IDLE_GAIN * self._observed.held_count else 0
         if self.last_gain > -self.noise(fit.held_logits(fit.held)):
             self._keep(fit)
@@ -57,6 +59,14 @@ class Contender:
                 break
             self.advance()
         return self
+
+    def leads(self, other: Contender, rounds: int, margin: float) -> bool:
+        """Advance to `rounds`; return whether this is `margin` standard errors ahead of `other` at the same stage."""
+        self.converge(rounds)
+        ahead = self.score > max(other.scores[: rounds + 1]) + margin * self.noise(other.held_logits)
+        if not ahead:
+            self.rest()
+        return ahead
 
     def noise(self, other_logits: np.ndarray) -> float:
         """Return the standard error of the difference between this score and one with other log-odds."""

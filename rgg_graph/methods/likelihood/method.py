@@ -7,21 +7,27 @@ from numpy.random import Generator
 from scipy import sparse
 
 from rgg_graph.core.arrays import IntArray
+from rgg_graph.core.graph import edge_ends, simple_adjacency
 from rgg_graph.core.progress import stage
 from rgg_graph.core.report import Finding
 from rgg_graph.methods.evidence import FEWEST_HELD, NO_GEOMETRY, Evidence, Sign, examine, growth_dimension
 from rgg_graph.methods.geometry import Fit, Geometry, Options, mean_edge_length
+from rgg_graph.methods.holdout import Split
+from rgg_graph.methods.lanes import NARROW
 from rgg_graph.methods.likelihood.choice import Chooser
 from rgg_graph.methods.likelihood.ensemble import Ensemble
 from rgg_graph.methods.likelihood.finish import finish
 from rgg_graph.methods.likelihood.observed import Observed
 from rgg_graph.methods.likelihood.paths import HopCounts, hop_score
+from rgg_graph.methods.likelihood.sampling import tree_order
 from rgg_graph.methods.likelihood.small import FEWEST_EDGES_A_NODE, fit_small
 from rgg_graph.methods.likelihood.surface import Surface
 from rgg_graph.methods.likelihood.thin import EvenEdges, agrees_with_hops, is_chain_of_cliques, is_thin
 from rgg_graph.methods.likelihood.units import calibrate, typical_edge
 from rgg_graph.methods.likelihood.verdict import TOO_SMALL, held_out_figures, judge
 
+# Larger graphs are renumbered so that neighbours lie close in memory.
+_NODES_IN_THE_CACHE = 5000
 _FEW_CYCLES = "The graph has too few cycles to test on held-out edges, so its distances are hop counts."
 _CLIQUES = "The graph is made of cliques, which no manifold places better than hop counts do."
 _HOPS_WIN = "No manifold does clearly better than hop counts on this thin graph, so its distances are hop counts."
@@ -32,6 +38,10 @@ def fit_likelihood(adjacency: sparse.csr_array, options: Options) -> Fit:
     rng = np.random.default_rng(options.seed)
     with stage("Looking for geometry"):
         evidence = examine(adjacency, rng, options.require_geometry)
+    order = None
+    if adjacency.shape[0] > _NODES_IN_THE_CACHE:
+        order = tree_order(evidence.spectrum.modes[:, :NARROW])
+        adjacency, evidence = _renumbered(evidence, order)
     observed, whole = Observed.of(evidence.split), Observed.in_full(adjacency, evidence.split.side)
     if whole.edge_count < FEWEST_EDGES_A_NODE * whole.node_count:
         fit = _hop_fit(whole, options, _FEW_CYCLES, rng)
@@ -43,8 +53,8 @@ def fit_likelihood(adjacency: sparse.csr_array, options: Options) -> Fit:
     else:
         fit = _even_if_thin(whole, _chosen_fit(observed, whole, evidence, options, rng), options, rng)
     if evidence.sign is Sign.NONE:
-        return replace(fit, finding=replace(fit.finding, verdict="none", reason=NO_GEOMETRY))
-    return fit
+        fit = replace(fit, finding=replace(fit.finding, verdict="none", reason=NO_GEOMETRY))
+    return replace(fit, order=order)
 
 
 def fit_many(
@@ -53,6 +63,18 @@ def fit_many(
     """Fit many small components together, and give their edges this mean length."""
     geometry = fit_small(adjacency, component, dimension, np.random.default_rng(seed))
     return replace(geometry, scale=edge_length / mean_edge_length(adjacency, geometry))
+
+
+def _renumbered(evidence: Evidence, order: IntArray) -> tuple[sparse.csr_array, Evidence]:
+    number = np.empty_like(order)
+    number[order] = np.arange(len(order))
+    rows = evidence.split.seen[order]
+    seen = sparse.csr_array((rows.data, number[rows.indices], rows.indptr), rows.shape)
+    seen.sort_indices()
+    _, sources, targets, side = evidence.split
+    held = simple_adjacency(len(order), number[sources], number[targets])
+    split = Split(seen, *edge_ends(held), None if side is None else side[order])
+    return seen + held, Evidence(evidence.sign, split, evidence.spectrum._replace(modes=evidence.spectrum.modes[order]))
 
 
 def _chosen_fit(observed: Observed, whole: Observed, evidence: Evidence, options: Options, rng: Generator) -> Fit:

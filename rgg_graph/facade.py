@@ -58,9 +58,10 @@ def reconstruct(
     name, chosen = _method(method, options)
     with using_threads(threads):
         numbered = as_graph(graph)
-        nodes, edges = numbered.node_count, numbered.adjacency.nnz // 2
-        work = f"Fitting {nodes:,} nodes and {edges:,} edges"
-        require_memory(peak_bytes(nodes, edges), work, "Fit a part of the graph, or use a larger machine.")
+        if name == "likelihood":  # cluster-net's needs follow from its scales, and it checks them itself
+            nodes, edges = numbered.node_count, numbered.adjacency.nnz // 2
+            work = f"Fitting {nodes:,} nodes and {edges:,} edges"
+            require_memory(peak_bytes(nodes, edges), work, "Fit a part of the graph, or use a larger machine.")
         geometry, finding, components = fit_components(numbered.adjacency, chosen, options)
     unit = "mean edge length" if link is None else "the link's unit"
     report = Report(**vars(finding), method=name, unit=unit, components=components)

@@ -18,7 +18,7 @@ NO_GEOMETRY = "The degrees alone predict held-out edges as well as nearness does
 # Below these, a test would miss a geometry that is there.
 _FEWEST_NODES, FEWEST_HELD = 50, 25
 # In standard errors. Chance passes it about once in 30,000 graphs.
-_SIGNIFICANT = 4.0
+_SIGNIFICANT, _SUGGESTIVE = 4.0, 2.0
 _MOST_TESTED = 20_000
 # A ball of twice the radius holds about 4 times the nodes in a plane, and far more in a random graph.
 _SPATIAL_GROWTH = 6.0
@@ -55,14 +55,17 @@ def _sign(adjacency: sparse.csr_array, split: Split, spectrum: Spectrum, rng: Ge
     count, degrees = adjacency.shape[0], np.diff(adjacency.indptr)
     if count < _FEWEST_NODES:
         return Sign.TOO_SMALL
-    if len(split.sources) >= FEWEST_HELD and nearness_score(split, spectrum, rng) > _SIGNIFICANT:
+    held = len(split.sources)
+    score = nearness_score(split, spectrum, rng) if held >= FEWEST_HELD else 0
+    if score > _SIGNIFICANT:
         return Sign.PREDICTS
     # A tree is its own geometry, unless a few hubs hold it together.
     if adjacency.nnz == 2 * (count - 1) and degrees.max() <= 4 + 2 * np.median(degrees[degrees > 1]) + np.log(count):
         return Sign.TREE
     if _ball_growth(adjacency, rng) < _SPATIAL_GROWTH:
         return Sign.THIN
-    return Sign.TOO_SMALL if len(split.sources) < FEWEST_HELD and count < 4 * _FEWEST_NODES else Sign.NONE
+    undecided = (held < FEWEST_HELD and count < 4 * _FEWEST_NODES) or (held < 4 * FEWEST_HELD and score > _SUGGESTIVE)
+    return Sign.TOO_SMALL if undecided else Sign.NONE
 
 
 def nearness_score(split: Split, spectrum: Spectrum, rng: Generator) -> float:
@@ -85,7 +88,7 @@ def nearness_score(split: Split, spectrum: Spectrum, rng: Generator) -> float:
         rows = [modes[nodes] for nodes in (sources, targets, others)]
         here, there, elsewhere = (row / (np.linalg.norm(row, axis=1, keepdims=True) + 1e-20) for row in rows)
         lead = (here * (there - elsewhere)).sum(axis=1).reshape(-1, 2).sum(axis=1)[fair]
-        scores.append(lead.sum() / np.sqrt(lead @ lead + 1e-9))
+        scores.append(lead.sum() / np.sqrt(len(lead) * lead.var(ddof=1) + 1e-3) if len(lead) > 5 else 0)
     return float(max(scores))
 
 

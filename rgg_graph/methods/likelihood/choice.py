@@ -42,12 +42,15 @@ class Chooser:
         self.most_rounds, self.patience = (12, 2) if self.thorough else (8, 1)
 
     def choose(self, dimension: int | None) -> Contender:
-        guess = dimension or min(starts.guess_dimension(self.observed, self.spectrum, self.rng), DIMENSION_LIMIT - 1)
+        guess, doubtful = starts.guess_dimension(self.observed, self.spectrum, self.rng)
+        guess = dimension or min(guess, DIMENSION_LIMIT - 1)
         with stage("Finding a start"):
             self.starts = list(self._starts(guess))
         best = self._fit_dimension(guess)
         if dimension is None:
-            best = self._try_other_dimensions(best)
+            best = self._try_other_dimensions(
+                best, (1, -1) if doubtful or self.observed.edge_count < _CHEAP_EDGES else (1,)
+            )
             self.climbed_to_limit = best.layout.dimension == DIMENSION_LIMIT
         return self._try_hubs(self._try_whole_curve(best) if best.layout.dimension == 1 else best)
 
@@ -144,10 +147,10 @@ class Chooser:
         others = [other for other in self._finalists if other is not best] if best in self._finalists else []
         return [other.layout for other in others if other.score > best.score - _TIE * best.noise(other.held_logits)]
 
-    def _try_other_dimensions(self, best: Contender) -> Contender:
+    def _try_other_dimensions(self, best: Contender, steps: tuple[int, ...]) -> Contender:
         """Climb while the next dimension is clearly better; failing that, descend while the next is no worse."""
         first = best.layout.dimension
-        for step in (1, -1):
+        for step in steps:
             while 1 <= (dimension := best.layout.dimension + step) <= DIMENSION_LIMIT:
                 shape: Shape = "flat" if self.thorough and step > 0 else "curved"
                 with stage(f"Trying dimension {dimension}"):

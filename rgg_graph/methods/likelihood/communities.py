@@ -26,19 +26,19 @@ def two_camps(observed: Observed, spectrum: Spectrum) -> IntArray:
     return (modes[:, np.argmax(spread * spectrum.values[:4])] > 0).astype(int)
 
 
-def voted_blocks(observed: Observed, rng: Generator) -> IntArray:
+def voted_blocks(observed: Observed) -> IntArray:
     """Let each node join the block where it has the most neighbours above chance. Suits many clear blocks."""
     blocks, adjacency = np.arange(observed.node_count, dtype=np.int32), observed.adjacency
-    volumes, order = observed.degrees.astype(float), rng.permutation(blocks)
+    volumes = observed.degrees.astype(float)
     for _ in range(_VOTING_PASSES):
-        _vote(order, adjacency.indptr, adjacency.indices, blocks, volumes)
+        _vote(adjacency.indptr, adjacency.indices, blocks, volumes)
     return blocks
 
 
 @kernel
-def _vote(order: IntArray, offsets: IntArray, neighbours: IntArray, blocks: IntArray, volumes: FloatArray) -> None:
+def _vote(offsets: IntArray, neighbours: IntArray, blocks: IntArray, volumes: FloatArray) -> None:
     votes = np.zeros(len(blocks), np.int32)
-    for node in order:
+    for node in range(len(blocks)):
         start, stop = np.uint64(offsets[node]), np.uint64(offsets[node + 1])
         degree = offsets[node + 1] - offsets[node]
         volumes[blocks[node]] -= degree

@@ -23,7 +23,7 @@ from rgg_graph.methods.likelihood.sampling import tree_order
 from rgg_graph.methods.likelihood.small import FEWEST_EDGES_A_NODE, fit_small
 from rgg_graph.methods.likelihood.surface import Surface
 from rgg_graph.methods.likelihood.thin import EvenEdges, agrees_with_hops, is_chain_of_cliques, is_thin
-from rgg_graph.methods.likelihood.units import calibrate, typical_edge
+from rgg_graph.methods.likelihood.units import UNIT_ERROR_WITHOUT_SPARSITY, calibrate, typical_edge
 from rgg_graph.methods.likelihood.verdict import TOO_SMALL, held_out_figures, judge
 
 # Larger graphs are renumbered so that neighbours lie close in memory.
@@ -94,6 +94,8 @@ def _chosen_fit(observed: Observed, whole: Observed, evidence: Evidence, options
         scale, sparsity = 1 / mean_edge_length(whole.adjacency, surface), None
     else:
         scale, sparsity = calibrate(surface, last_round, options.link, options.sparsity)
+    if options.link and options.sparsity is None:
+        surface = replace(surface, scale_error=float(np.hypot(surface.scale_error, UNIT_ERROR_WITHOUT_SPARSITY)))
     surface, layout = replace(surface, scale=scale), best.layout
     figures = replace(figures, distances=scale * surface.along_sphere(figures.distances))
     curve = surface.link_curve()

@@ -19,6 +19,8 @@ from rgg_graph.queries.search import component_labels, joining_edges, path_lengt
 
 AXES = 16
 _LANDMARKS = 40
+# By the power of ten of the nodes. Each search takes more than linear time, and large graphs give it less noise.
+_LANDMARKS_BY_SIZE = ((3.5, 4, 5, 6), (80, 40, 40, 24))
 _ORDINARY_A_NODE, _STRONG_TIES = 3, 3
 # An axis of a neighbourhood counts as a dimension above this share of the widest one's variance.
 _WIDE_AXIS = 0.3
@@ -58,8 +60,8 @@ def directions(spectrum: Spectrum, least: int) -> FloatArray:
     return rows / np.sqrt(np.einsum("nk,nk->n", rows, rows))[:, None]
 
 
-def guess_dimension(observed: Observed, spectrum: Spectrum, rng: Generator) -> int:
-    """Count the wide axes of a typical neighbourhood among the modes."""
+def guess_dimension(observed: Observed, spectrum: Spectrum, rng: Generator) -> tuple[int, bool]:
+    """Count the wide axes of a typical neighbourhood among the modes, and say whether the count could be too high."""
     rows = directions(spectrum, 2)
     size = int(np.clip(observed.degrees.mean(), 20, max(20, len(rows) // 25)))
     spreads = []
@@ -72,7 +74,9 @@ def guess_dimension(observed: Observed, spectrum: Spectrum, rng: Generator) -> i
         near = near - near.mean(axis=0)
         spread = np.linalg.eigvalsh(near.T @ near)[::-1]
         spreads.append(spread / max(spread[0], 1e-20))
-    return max(1, int((np.median(spreads, axis=0) > _WIDE_AXIS).sum()))
+    widths = np.median(spreads, axis=0)
+    count = max(1, int((widths > _WIDE_AXIS).sum()))
+    return count, bool(widths[count] > widths[count - 1] / 4)
 
 
 def spectral_start(spectrum: Spectrum, dimension: int) -> FloatArray:
@@ -174,7 +178,7 @@ def smoothed(adjacency: sparse.csr_array, values: FloatArray, weights: FloatArra
 def _embed(graph: igraph.Graph, lengths: FloatArray | None, spread: bool, rng: Generator) -> FloatArray:
     """With `spread`, some landmarks go where others are far. That finds limbs, but also dangling chains."""
     count = graph.vcount()
-    total = min(count, _LANDMARKS if count > 6000 else 2 * _LANDMARKS)
+    total = int(min(count, np.interp(np.log10(count), *_LANDMARKS_BY_SIZE)))
     landmarks = rng.permutation(count)[: total // 2 if spread else total]
     distances = path_lengths(graph, landmarks, lengths)
     while len(landmarks) < total:

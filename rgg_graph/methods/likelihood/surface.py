@@ -31,6 +31,8 @@ class Surface(Geometry):
         drift: Points whose squared distances are the variance that builds up along the way between two nodes.
         link: A function of the geodesic if `link_follows_detours`, and otherwise of the chord.
         side: Each node's side in a bipartite graph, or None.
+        scale_error: The relative error that all distances share.
+        detour_error: The relative error of what a geodesic adds to its chord.
         scale: Turns the fit's unit into the user's.
     """
 
@@ -44,6 +46,8 @@ class Surface(Geometry):
     link_follows_detours: bool
     pulls: FloatArray
     side: BoolArray | None
+    scale_error: float
+    detour_error: float
     scale: float = 1.0
 
     def distances(self, sources: IntArray, targets: IntArray) -> FloatArray:
@@ -57,7 +61,10 @@ class Surface(Geometry):
 
     def standard_errors(self, sources: IntArray, targets: IntArray) -> FloatArray:
         def spread(pairs: Pairs) -> FloatArray:
-            return self.scale * np.sqrt(self._doubt(pairs) + squared_lengths(pairs, self.drift, lanes_of(self.drift)))
+            chords = self.along_sphere(np.sqrt(self._squared_chords(pairs)))
+            lengths, drift = self.geodesics(pairs), squared_lengths(pairs, self.drift, lanes_of(self.drift))
+            systematic = (self.scale_error * lengths) ** 2 + (self.detour_error * (lengths - chords)) ** 2
+            return self.scale * np.sqrt(self._doubt(pairs) + drift + systematic)
 
         return _in_chunks(spread, sources, targets)
 

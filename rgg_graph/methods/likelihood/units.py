@@ -18,13 +18,16 @@ _BINS, _MOST_PAIRS_A_PART = 2000, 150_000
 # The largest gap between the distribution of edge lengths that the link implies and the fitted one. Noise in the fit
 # accounts for up to about 0.05.
 _TOLERABLE_GAP = 0.15
+UNIT_ERROR_WITHOUT_SPARSITY = 0.008
 _ADVICE = "Check the link and the sparsity, or leave both out to have them learned."
 
 
 def calibrate(surface: Surface, fit: Round, link: Link, sparsity: float | None) -> tuple[float, float]:
     """Return the factor that takes the fit's unit to the link's, and the sparsity."""
     lengths, pairs, edges = _histograms(surface, fit)
-    usual, middle = edges @ lengths / edges.sum(), float(invert_link(link, link(np.zeros(1)) / 2)[0])
+    # The fit draws an edge's ends together; its mean length over the doubt about them undoes that.
+    usual = float(surface.distances(*fit.observed.some_edges[:2]).mean())
+    middle = float(invert_link(link, link(np.zeros(1)) / 2)[0])
     guess = middle / usual if np.isfinite(middle) else 1 / usual
 
     def expected(scale: float) -> FloatArray:

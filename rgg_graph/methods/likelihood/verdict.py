@@ -52,7 +52,7 @@ def judge(chooser: Chooser, best: Contender, figures: HeldOut) -> tuple[Verdict,
     gain = figures.gain * figures.edges
     for rival in (
         block_model(observed, spectral_blocks(spectrum, rng)),
-        planted_model(observed, voted_blocks(observed, rng)),
+        planted_model(observed, voted_blocks(observed)),
     ):
         if best.score - rival.score < _AS_WELL * gain + best.noise(rival.held_logits):
             return "weak", "Distances predict held-out edges, but communities with no geometry predict them as well."

@@ -9,7 +9,7 @@ from rgg_graph.adapters.dispatch import as_graph, is_a
 from rgg_graph.adapters.igraph_graphs import vertex_ends
 from rgg_graph.core.arrays import IntArray
 from rgg_graph.core.errors import InputError
-from rgg_graph.core.graph import Graph
+from rgg_graph.core.graph import Graph, pair_keys
 from rgg_graph.core.ids import id_array
 
 
@@ -54,7 +54,7 @@ def matching_edges(own: Graph, fitted: Graph) -> IntArray:
     """Return for each edge of `own` the position of an edge of `fitted` between the same two nodes."""
     number = fitted.find(own.ids)
     renumbered = replace(fitted, sources=number[own.sources], targets=number[own.targets])
-    wanted, known = _pair_keys(renumbered), _pair_keys(fitted)
+    wanted, known = (pair_keys(graph.sources, graph.targets) for graph in (renumbered, fitted))
     if np.array_equal(wanted, known):
         return np.arange(len(known))
     order = np.argsort(known)
@@ -66,8 +66,3 @@ def matching_edges(own: Graph, fitted: Graph) -> IntArray:
             "Fit this graph, or ask pair_distances for pairs that are not edges."
         )
     return positions
-
-
-def _pair_keys(graph: Graph) -> IntArray:
-    """Return one integer for each edge's unordered pair of ends; negative if an end is absent."""
-    return np.minimum(graph.sources, graph.targets).astype(np.int64) << 32 | np.maximum(graph.sources, graph.targets)

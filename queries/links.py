@@ -3,6 +3,7 @@
 import numpy as np
 
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
+from rgg_graph.core.graph import pair_keys
 from rgg_graph.core.memory import require_memory
 from rgg_graph.queries.latent_graph import LatentGraph, Measure
 
@@ -11,11 +12,6 @@ _HUB_PAIRS = 1_000_000
 # A hub may lie just beyond a shell of ordinary nodes, so a search goes on while pairs are half as likely as needed.
 _HUB_MARGIN = 0.5
 _BYTES_A_PAIR = 200
-
-
-def pair_keys(sources: IntArray, targets: IntArray) -> IntArray:
-    """Return one integer for each pair, the same for both of its directions."""
-    return np.minimum(sources, targets).astype(np.int64) << 32 | np.maximum(sources, targets)
 
 
 def lowest(values: FloatArray, count: int) -> IntArray:

@@ -70,7 +70,7 @@ def path_lengths(graph: igraph.Graph, sources: IntArray, weights: FloatArray | N
 
 
 def hop_counts(graph: igraph.Graph, sources: IntArray, targets: IntArray) -> FloatArray:
-    """Return the hop count of each pair. Near pairs cost only their neighbourhood; far ones a search for each source."""
+    """Return the hop count of each pair. Near pairs cost their neighbourhood; far ones a search for each source."""
     count, hops = graph.vcount(), np.where(sources == targets, 0.0, np.inf)
     order, ring_size = 0, 1.0
     while (

@@ -55,7 +55,7 @@ def using_threads(threads: int | None = None) -> Iterator[None]:
     """Let `in_parallel` use this many threads; by default one a core, or NUMBA_NUM_THREADS."""
     if threads is not None and threads < 1:
         raise InputError(f"threads must be at least 1, not {threads}.")
-    count = min(threads or numba.config.NUMBA_NUM_THREADS, BLOCKS)
+    count = min(threads or numba.config.NUMBA_NUM_THREADS, BLOCKS)  # type: ignore[attr-defined]
     # Threaded BLAS would change the order of sums, and with it the result.
     with (
         ThreadPoolExecutor(count) as pool,

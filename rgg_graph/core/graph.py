@@ -25,6 +25,11 @@ def simple_adjacency(node_count: int, sources: IntArray, targets: IntArray) -> s
     return adjacency
 
 
+def pair_keys(sources: IntArray, targets: IntArray) -> IntArray:
+    """Return one integer for each pair, the same for both of its directions."""
+    return np.minimum(sources, targets).astype(np.int64) << 32 | np.maximum(sources, targets)
+
+
 def edge_ends(adjacency: sparse.csr_array) -> tuple[IntArray, IntArray]:
     """Return each edge of a symmetric matrix once, lower end first, in row order."""
     rows = np.repeat(np.arange(adjacency.shape[0], dtype=np.int32), np.diff(adjacency.indptr))

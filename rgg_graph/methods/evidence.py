@@ -60,8 +60,9 @@ def _sign(adjacency: sparse.csr_array, split: Split, spectrum: Spectrum, rng: Ge
     if score > _SIGNIFICANT:
         return Sign.PREDICTS
     # A tree is its own geometry, unless a few hubs hold it together.
-    if adjacency.nnz == 2 * (count - 1) and degrees.max() <= 4 + 2 * np.median(degrees[degrees > 1]) + np.log(count):
-        return Sign.TREE
+    if adjacency.nnz == 2 * (count - 1):
+        even = degrees.max() <= 4 + 2 * np.median(degrees[degrees > 1]) + np.log(count)
+        return Sign.TREE if even else Sign.NONE
     if _ball_growth(adjacency, rng) < _SPATIAL_GROWTH:
         return Sign.THIN
     undecided = (held < FEWEST_HELD and count < 4 * _FEWEST_NODES) or (held < 4 * FEWEST_HELD and score > _SUGGESTIVE)

@@ -4,18 +4,21 @@ Numba does not vectorise a short loop over coordinates, and these loops are most
 of 8 or 16 float32, padded with zeros. `lanes` is a tuple of that length: Numba compiles a kernel for each length.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 from rgg_graph.core.arrays import FloatArray
 
 NARROW, WIDE = 8, 16
 _FAST = ("fast",)
+# An intrinsic is called without its first parameter, which a type checker cannot follow.
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
 
 def padded(points: FloatArray) -> FloatArray:

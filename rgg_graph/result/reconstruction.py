@@ -15,7 +15,7 @@ import numpy as np
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.core.compiled import in_parallel, using_threads
 from rgg_graph.core.errors import InputError
-from rgg_graph.core.graph import Graph
+from rgg_graph.core.graph import Graph, pair_keys
 from rgg_graph.core.memory import require_memory
 from rgg_graph.core.progress import stage
 from rgg_graph.core.report import Report
@@ -312,7 +312,6 @@ class Reconstruction:
     @cached_property
     def _edges(self) -> tuple[IntArray, IntArray]:
         """Each edge once, without loops, pointing as it first did in the input."""
-        from rgg_graph.queries.links import pair_keys
 
         sources, targets = self.graph.sources, self.graph.targets
         firsts = np.unique(pair_keys(sources, targets), return_index=True)[1]

@@ -17,14 +17,14 @@ _CANDIDATES_A_CENTRE = 24
 class Cells(NamedTuple):
     """Each point's nearest cells, and weights on them that sum to 1 and vary smoothly; both (points, overlap)."""
 
-    count: int
+    size: int
     members: IntArray
     weights: FloatArray
 
     def matrix(self) -> sparse.csr_array:
         """Return the weights as a matrix of shape (points, cells)."""
         offsets = np.arange(0, self.members.size + 1, self.members.shape[1])
-        return sparse.csr_array((self.weights.ravel(), self.members.ravel(), offsets), (len(self.members), self.count))
+        return sparse.csr_array((self.weights.ravel(), self.members.ravel(), offsets), (len(self.members), self.size))
 
 
 def cover(points: FloatArray, count: int, overlap: int, rng: Generator) -> Cells:

@@ -6,8 +6,8 @@ from numpy.random import Generator
 from rgg_graph.core.arrays import FloatArray, IntArray
 from rgg_graph.core.compiled import kernel
 from rgg_graph.methods.likelihood.cells import k_means
+from rgg_graph.methods.likelihood.guesses import directions
 from rgg_graph.methods.likelihood.observed import Observed
-from rgg_graph.methods.likelihood.starts import directions
 from rgg_graph.methods.spectral import Spectrum
 
 _VOTING_PASSES = 6

@@ -21,7 +21,7 @@ class Contender:
     """A layout being refined. It remembers its best round, since further rounds can make things worse."""
 
     def __init__(self, observed: Observed, layout: Layout, rng: Generator) -> None:
-        self._observed, self._rng = observed, rng
+        self.observed, self._rng = observed, rng
         self._latest: Round | None = Round(observed, layout, rng)
         self.rounds, self.idle_rounds, self.last_gain = 0, 0, np.inf
         self._keep(self._latest)
@@ -33,7 +33,7 @@ class Contender:
     @property
     def latest(self) -> Round:
         if self._latest is None:
-            self._latest = Round(self._observed, self.layout, self._rng)
+            self._latest = Round(self.observed, self.layout, self._rng)
         return self._latest
 
     def rest(self) -> None:
@@ -41,12 +41,12 @@ class Contender:
         self._latest = None
 
     def advance(self) -> None:
-        layout = reseated(self._observed, self.latest.advance(), self._rng)
+        layout = reseated(self.observed, self.latest.advance(), self._rng)
         self.rest()
-        self._latest = fit = Round(self._observed, layout, self._rng)
+        self._latest = fit = Round(self.observed, layout, self._rng)
         self.rounds, self.last_gain = self.rounds + 1, fit.score - self.score
         self.scores.append(fit.score)
-        self.idle_rounds = self.idle_rounds + 1 if self.last_gain < _IDLE_GAIN * self._observed.held_count else 0
+        self.idle_rounds = self.idle_rounds + 1 if self.last_gain < _IDLE_GAIN * self.observed.held_count else 0
         if self.last_gain > -self.noise(fit.held_logits(fit.held)):
             self._keep(fit)
 

@@ -18,7 +18,8 @@ def descend(gradient_at: Callable[[FloatArray], FloatArray], size: int, sweeps: 
     Stops after `sweeps` gradients, or once two steps in a row gain less than `enough` each. Gains come from the
     trapezoid rule, which costs nothing, while a float32 sum of the loss itself would be slow and too coarse.
     """
-    place, idle = np.zeros(size, np.float32), 0
+    place: FloatArray = np.zeros(size, np.float32)
+    idle = 0
     gradient = gradient_at(place)
     history: deque[tuple[FloatArray, FloatArray, float]] = deque(maxlen=_MEMORY)
     step = -0.5 * gradient

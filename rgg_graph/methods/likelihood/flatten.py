@@ -1,7 +1,5 @@
 """Unroll a curved fit, if a plane or a sphere would hold its geodesics."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.random import Generator
 
@@ -18,23 +16,23 @@ _LANDMARKS, _ANCHORS = 200, 32
 _TOLERABLE_STRAIN = 0.05
 
 
-def unrolled(fit: Round, rng: Generator) -> Iterator[tuple[Shape, FloatArray]]:
-    """Yield the simplest rigid shape that nearly keeps the fit's geodesics, if any, and every node's place on it."""
+def unrolled(fit: Round, rng: Generator) -> tuple[FloatArray, Shape] | None:
+    """Return every node's place on the simplest rigid shape that nearly keeps the fit's geodesics, if any."""
     points, dimension = fit.layout.points, fit.layout.dimension
     chosen, geodesics = landmark_geodesics(points, fit.frames, _LANDMARKS, rng)
     if not np.isfinite(geodesics).all():
-        return
+        return None
     # A radius of 0 stands for the plane; the smallest sphere that could hold the longest geodesic comes next.
     radii = np.r_[0, geodesics.max() / np.pi * np.array([0.97, 1.05, 1.2, 1.5, 2, 3])]
     strains = np.array([_strain(geodesics, radius, dimension) for radius in radii])
     if strains.min() > _TOLERABLE_STRAIN:
-        return
+        return None
     radius = 0 if strains[0] < 1.5 * strains.min() + 0.003 else radii[strains.argmin()]
     anchors, count = chosen[:: max(1, len(chosen) // _ANCHORS)], len(points)
     pairs = Pairs(np.repeat(anchors, count).astype(np.int32), np.tile(np.arange(count, dtype=np.int32), len(anchors)))
     ratios = measure_detours(points, fit.frames, chosen, geodesics)(pairs.sources, pairs.targets, grouped=True)
     to_anchors = (np.sqrt(squared_lengths(pairs, points, lanes_of(points))) * ratios).reshape(len(anchors), count)
-    yield "sphere" if radius else "flat", landmark_mds(_chords(to_anchors, radius), anchors, dimension + 1)
+    return landmark_mds(_chords(to_anchors, radius), anchors, dimension + 1), "sphere" if radius else "flat"
 
 
 def _chords(geodesics: FloatArray, radius: float) -> FloatArray:

@@ -99,8 +99,8 @@ def _interpolate(
         source, target = np.uint32(sources[index]), np.uint32(targets[index])
         ahead = index + len(ratios) // 32
         # A long run of pairs from one source pays for mixing that source's rows once.
-        if grouped and source != prepared and ahead < len(sources) and sources[ahead] == source:
-            prepared = source
+        if grouped and sources[index] != prepared and ahead < len(sources) and sources[ahead] == source:
+            prepared = sources[index]
             for column in range(len(row)):
                 row[column] = 0
             for rank in range(mix):
@@ -109,12 +109,12 @@ def _interpolate(
                     row[column] += weight * ratios[landmark, column]
         total = np.float32(0)
         for rank in range(mix):
-            column = np.uint16(landmarks[target, rank])
-            if source == prepared:
-                total += weights[target, rank] * row[column]
+            end = np.uint16(landmarks[target, rank])
+            if sources[index] == prepared:
+                total += weights[target, rank] * row[end]
             else:
                 for other in range(mix):
-                    ratio = ratios[np.uint16(landmarks[source, other]), column]
+                    ratio = ratios[np.uint16(landmarks[source, other]), end]
                     total += weights[target, rank] * weights[source, other] * ratio
         found[index] = max(total, np.float32(1))
     return found

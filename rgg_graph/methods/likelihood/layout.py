@@ -57,7 +57,7 @@ class Layout:
 def first_layout(
     observed: Observed, start: FloatArray, shape: Shape, dimension: int, hubs: bool, rng: Generator
 ) -> Layout:
-    """Return a layout from `start`, whose axes come widest first, with a broad link that gives about the right degree."""
+    """Return a layout from `start`, whose axes come widest first, with a broad link of about the right degree."""
     points = padded(fit_to_shape(start, shape, dimension))
     # Nodes with the same neighbours start at the same place, where no gradient could part them.
     typical = max(_median_length(observed.some_edges, points), 1e-4 * float(points.std()))

@@ -23,10 +23,10 @@ _ROWS_A_THREAD = 5000
 
 def cell_stiffness(cells: Cells, edges: Pairs, per_edge: FloatArray) -> FloatArray:
     """Return the Laplacian that resists the cells' moves, given each node's information for each of its edges."""
-    stride = max(1, len(edges.sources) // (_EDGES_A_CELL * cells.count))
+    stride = max(1, len(edges.sources) // (_EDGES_A_CELL * cells.size))
     sources, targets = edges.sources[::stride].copy(), edges.targets[::stride].copy()
     springs = (stride * (per_edge[sources] + per_edge[targets]) / 2).astype(np.float32)
-    return _galerkin(sources, targets, springs, cells.members, cells.weights, cells.count)
+    return _galerkin(sources, targets, springs, cells.members, cells.weights, cells.size)
 
 
 @kernel
@@ -69,12 +69,12 @@ class Moves:
 
     @property
     def size(self) -> int:
-        return len(self.points) * (self.steps.shape[1] + 1) + self.cells.count * self.points.shape[1] + 1
+        return len(self.points) * (self.steps.shape[1] + 1) + self.cells.size * self.points.shape[1] + 1
 
     def _parts(self, vector: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
         count, directions = self.steps.shape[:2]
         along, pulls, by_cell = np.split(vector[:-1], [count * directions, count * (directions + 1)])
-        return along.reshape(count, directions), pulls, by_cell.reshape(self.cells.count, -1)
+        return along.reshape(count, directions), pulls, by_cell.reshape(self.cells.size, -1)
 
     def apply(self, vector: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
         """Return the moved points and pulls, and the factor that put each point back on the sphere."""
@@ -100,7 +100,7 @@ class Moves:
         sums = in_parallel(
             lambda rows: _pull_back(
                 rows.start, rows.stop, by_point, moved, factors, self.steps, self.cells.members, self.cells.weights,
-                self.cells.count, self.radius > 0, along, lanes_of(moved),
+                self.cells.size, self.radius > 0, along, lanes_of(moved),
             ),
             blocks(len(moved), _ROWS_A_THREAD),
         )  # fmt: skip

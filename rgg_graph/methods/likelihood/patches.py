@@ -12,16 +12,16 @@ _RIDGE = 0.3
 
 
 def project(points: FloatArray, cells: Cells, dimension: int) -> tuple[FloatArray, FloatArray]:
-    """Return the points moved on to the surface, and an orthonormal tangent frame at each: (points, dimension, axes)."""
+    """Return the points moved on to the surface, and their tangent frames, (points, dimension, axes)."""
     lanes, width = lanes_of(points), points.shape[1]
     parts = blocks(len(points), 2000)
 
     def rows_of(rows: slice) -> tuple[FloatArray, FloatArray, FloatArray]:
         return points[rows], cells.members[rows], cells.weights[rows]
 
-    anchors = np.zeros((cells.count, width), np.float32)
+    anchors = np.zeros((cells.size, width), np.float32)
     anchors[cells.members[:, 0]] = points  # moments about a nearby point keep their precision in float32
-    moments = sum(in_parallel(lambda rows: _moments(*rows_of(rows), anchors, lanes), parts)).astype(float)
+    moments = np.sum(in_parallel(lambda rows: _moments(*rows_of(rows), anchors, lanes), parts), axis=0, dtype=float)
     mass, size = np.maximum(moments[:, -1, 0], 1e-12), np.maximum(moments[:, -1, 1], 1)
     shift = moments[:, width] / mass[:, None]
     spread, axes = np.linalg.eigh(moments[:, :width] / mass[:, None, None] - shift[:, :, None] * shift[:, None])
@@ -30,7 +30,7 @@ def project(points: FloatArray, cells: Cells, dimension: int) -> tuple[FloatArra
     charts = (anchors + shift).astype(np.float32), tangents, scales
 
     sums = in_parallel(lambda rows: _normal_equations(*rows_of(rows), *charts, lanes), parts)
-    gram, right = (sum(column).astype(float) for column in zip(*sums, strict=True))
+    gram, right = (np.sum(column, axis=0, dtype=float) for column in zip(*sums, strict=True))
     gram += (_RIDGE * mass / size + 1e-5 * mass + 1e-9)[:, None, None] * np.eye(gram.shape[1])
     bends = np.linalg.solve(gram, right).astype(np.float32)
 

@@ -14,12 +14,13 @@ from rgg_graph.core.progress import stage
 from rgg_graph.methods.holdout import hold_out
 from rgg_graph.methods.likelihood.contest import Contender, better
 from rgg_graph.methods.likelihood.finish import finish
+from rgg_graph.methods.likelihood.guesses import looks_hubbed, smoothed
 from rgg_graph.methods.likelihood.layout import Layout, first_layout
 from rgg_graph.methods.likelihood.link import DISTANCES, LOWEST_LOGIT, LearnedLink
 from rgg_graph.methods.likelihood.observed import Observed
 from rgg_graph.methods.likelihood.paths import HopCounts
 from rgg_graph.methods.likelihood.rounds import Round
-from rgg_graph.methods.likelihood.starts import hop_places, looks_hubbed, smoothed
+from rgg_graph.methods.likelihood.starts import hop_places
 from rgg_graph.methods.likelihood.surface import Surface
 
 # With fewer edges a node than this, there are too few cycles to fix any position.

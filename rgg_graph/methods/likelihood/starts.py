@@ -1,4 +1,4 @@
-"""First guesses from the graph alone: positions, the dimension, and whether there are hubs."""
+"""First positions, from the graph alone."""
 
 from typing import NamedTuple
 
@@ -11,10 +11,11 @@ from rgg_graph.core.arrays import FloatArray, IntArray
 from rgg_graph.core.compiled import blocks, chunks, in_parallel, kernel
 from rgg_graph.core.graph import simple_adjacency
 from rgg_graph.methods.lanes import dot, load, minus
-from rgg_graph.methods.likelihood.cells import k_means, subsample
+from rgg_graph.methods.likelihood.cells import k_means
+from rgg_graph.methods.likelihood.guesses import smoothed
 from rgg_graph.methods.likelihood.observed import Observed
 from rgg_graph.methods.mds import landmark_mds
-from rgg_graph.methods.spectral import LANES, MODES, Spectrum
+from rgg_graph.methods.spectral import LANES, Spectrum
 from rgg_graph.queries.search import component_labels, joining_edges, path_lengths, to_igraph
 
 AXES = 16
@@ -22,8 +23,6 @@ _LANDMARKS = 40
 # By the power of ten of the nodes. Each search takes more than linear time, and large graphs give it less noise.
 _LANDMARKS_BY_SIZE = ((3.5, 4, 5, 6), (80, 40, 40, 24))
 _ORDINARY_A_NODE, _STRONG_TIES = 3, 3
-# An axis of a neighbourhood counts as a dimension above this share of the widest one's variance.
-_WIDE_AXIS = 0.3
 
 
 class Backbone(NamedTuple):
@@ -37,46 +36,6 @@ class Backbone(NamedTuple):
 
     kept: int
     one_sided: float | None
-
-
-def looks_hubbed(observed: Observed) -> bool:
-    """Return whether degrees differ from those of their neighbours by more than chance and uneven density explain."""
-    logs, degrees = np.log(observed.degrees)[:, None], observed.degrees
-    around = smoothed(observed.adjacency, logs)
-    # Density shows in the neighbours' degrees and in theirs in turn; a hub's own pull shows in neither.
-    side = np.zeros_like(logs) if observed.side is None else observed.side[:, None]
-    design = np.hstack([np.ones_like(logs), side, around, smoothed(observed.adjacency, around)]).astype(float)
-    excess = logs - design @ np.linalg.lstsq(design, logs)[0]
-    return bool(
-        excess.var() > 1.3 * np.mean(1 / degrees) + 0.02 or (logs - around).var() > 2.5 * np.mean(1 / degrees) + 0.15
-    )
-
-
-def directions(spectrum: Spectrum, least: int) -> FloatArray:
-    """Return each node's clear modes as a unit vector of MODES entries. That takes out the size of its degree."""
-    modes = spectrum.clear_modes(least)
-    rows = np.zeros((len(modes), MODES), np.float32)
-    rows[:, : modes.shape[1]], rows[:, -1] = modes, np.sqrt(np.square(modes).mean())
-    return rows / np.sqrt(np.einsum("nk,nk->n", rows, rows))[:, None]
-
-
-def guess_dimension(observed: Observed, spectrum: Spectrum, rng: Generator) -> tuple[int, bool]:
-    """Count the wide axes of a typical neighbourhood among the modes, and say whether the count could be too high."""
-    rows = directions(spectrum, 2)
-    size = int(np.clip(observed.degrees.mean(), 20, max(20, len(rows) // 25)))
-    spreads = []
-    for probe in subsample(np.arange(len(rows)), 40, rng):
-        around = observed.adjacency[[probe]]
-        around = (
-            (around @ observed.adjacency).indices if 20 < len(rows) / 25 > around.nnz**2 / 25 else np.arange(len(rows))
-        )
-        near = rows[around[np.argsort(-(rows[around] @ rows[probe]))[:size]]]
-        near = near - near.mean(axis=0)
-        spread = np.linalg.eigvalsh(near.T @ near)[::-1]
-        spreads.append(spread / max(spread[0], 1e-20))
-    widths = np.median(spreads, axis=0)
-    count = max(1, int((widths > _WIDE_AXIS).sum()))
-    return count, bool(widths[count] > widths[count - 1] / 4)
 
 
 def spectral_start(spectrum: Spectrum, dimension: int) -> FloatArray:
@@ -166,13 +125,6 @@ def _embed_edges(
     ends = observed.edges.sources[chosen], observed.edges.targets[chosen]
     points = _embed(to_igraph(observed.node_count, *ends), lengths, spread, rng)
     return smoothed(simple_adjacency(observed.node_count, *ends), points)
-
-
-def smoothed(adjacency: sparse.csr_array, values: FloatArray, weights: FloatArray | None = None) -> FloatArray:
-    """Return the mean of the rows of `values` over each node's neighbours."""
-    if weights is None:
-        return adjacency @ values / np.diff(adjacency.indptr).astype(np.float32)[:, None]
-    return adjacency @ (values * weights[:, None]) / (adjacency @ weights)[:, None]
 
 
 def _embed(graph: igraph.Graph, lengths: FloatArray | None, spread: bool, rng: Generator) -> FloatArray:

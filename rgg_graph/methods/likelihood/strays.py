@@ -76,7 +76,12 @@ def _move(
     for node in range(start, stop):
         first, degree, place = offsets[node], offsets[node + 1] - offsets[node], node
         if len(logits):
-            stride, tried, best, needed = 1 + (degree - 1) // _NEIGHBOURS_ASKED, min(degree, _PLACES_TRIED), 0.0, 0
+            stride, tried, best, needed = (
+                1 + (degree - 1) // _NEIGHBOURS_ASKED,
+                min(degree, _PLACES_TRIED),
+                np.float32(0),
+                0,
+            )
             for attempt in range(-1, tried):
                 candidate = (
                     node if attempt < 0 else neighbours[first + int((attempt + phases[node]) * degree / tried) % degree]

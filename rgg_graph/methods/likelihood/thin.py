@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rgg_graph.core.arrays import FloatArray, IntArray
-from rgg_graph.core.graph import edge_ends
+from rgg_graph.core.graph import edge_ends, pair_keys
 from rgg_graph.methods.geometry import Geometry
 from rgg_graph.methods.likelihood.cells import subsample
 from rgg_graph.methods.likelihood.observed import Observed
@@ -48,7 +48,7 @@ def agrees_with_hops(whole: Observed, surface: Surface, rng: Generator) -> bool:
 class EvenEdges(Geometry):
     """A surface on which every edge is given the mean length, since the fit's own lengths would be mostly noise.
 
-    `keys` holds each edge as `lower * nodes + higher`, in rising order.
+    `keys` holds the edges' `pair_keys`, in rising order.
     """
 
     surface: Surface
@@ -58,7 +58,7 @@ class EvenEdges(Geometry):
     @classmethod
     def of(cls, whole: Observed, surface: Surface) -> "EvenEdges":
         ends = edge_ends(whole.adjacency)
-        return cls(surface, np.sort(_keys(*ends, whole.node_count)), float(surface.distances(*ends).mean()))
+        return cls(surface, np.sort(pair_keys(*ends)), float(surface.distances(*ends).mean()))
 
     def distances(self, sources: IntArray, targets: IntArray) -> FloatArray:
         return np.where(self._joined(sources, targets), self.edge_length, self.surface.distances(sources, targets))
@@ -73,9 +73,5 @@ class EvenEdges(Geometry):
         return self.surface.embedding()
 
     def _joined(self, sources: IntArray, targets: IntArray) -> FloatArray:
-        keys = _keys(sources, targets, len(self.surface.points))
+        keys = pair_keys(sources, targets)
         return self.keys[np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)] == keys
-
-
-def _keys(sources: IntArray, targets: IntArray, count: int) -> IntArray:
-    return np.minimum(sources, targets).astype(np.int64) * count + np.maximum(sources, targets)

@@ -34,7 +34,7 @@ def calibrate(surface: Surface, fit: Round, link: Link, sparsity: float | None) 
         return pairs * link(scale * lengths)
 
     if sparsity is None:
-        scale = _root(lambda scale: expected(scale) @ (lengths - usual), guess)
+        scale = _root(lambda scale: float(expected(scale) @ (lengths - usual)), guess)
         sparsity = edges.sum() / max(expected(scale).sum(), 1e-300)
         if sparsity * link(np.zeros(1))[0] > 1.5 or sparsity > 1.5:
             raise InputError(f"The graph has {sparsity:.2g} times more edges than this link allows. {_ADVICE}")

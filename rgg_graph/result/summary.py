@@ -41,6 +41,8 @@ def summarise(
 
 
 def _spread(values: FloatArray) -> dict[str, float | None]:
+    if not len(values):
+        return dict.fromkeys(["mean", *_QUANTILES])
     quantiles = np.quantile(values, list(_QUANTILES.values()), method="inverted_cdf")
     return {"mean": _number(values.mean()), **dict(zip(_QUANTILES, map(_number, quantiles), strict=True))}
 

@@ -24,11 +24,10 @@ def information(fit: Round) -> FloatArray:
 
     A node of one or two edges is known about as well as an edge is long, however dense its surroundings.
     """
-    (on_position, on_pull), degrees = fit.information, fit.observed.degrees
+    on_position, degrees = fit.information[0], fit.observed.degrees
     found = on_position * (degrees + 0.5) / (fit.expected_degrees + 0.5)
     # Where edges are nearly certain, a missing one says much. Holding edges out hid that from the link.
-    certainty = max(1 - on_pull.sum() / fit.expected_degrees.sum(), 0)
-    found *= (1 + _CERTAINTY_BONUS * certainty**4) / (_CURVED_VARIANCE if fit.layout.shape == "curved" else 1)
+    found *= (1 + _CERTAINTY_BONUS * fit.certainty**4) / (_CURVED_VARIANCE if fit.layout.shape == "curved" else 1)
     usual_edge = np.mean([np.sqrt(measured.squares).mean() for measured in fit.edges])
     return np.maximum(found, np.minimum(degrees, 2) * fit.layout.dimension / (4 * usual_edge**2)).astype(np.float32)
 

@@ -80,31 +80,40 @@ class Round:
         self.edges = in_parallel(self._measure, [observed.edges.part(slice(*ends)) for ends in pairwise(cuts)])
         self.held = self._measure(observed.held)
         if observed.held_count:
-            self.layout = replace(self.layout, link=self._learn_link())
+            # Fitted on seen edges, the link would steepen near zero, and nodes would clump.
+            self.layout = replace(self.layout, link=self.link_for(*self.held_counts, 1 - observed.kept))
 
     def _measure(self, pairs: Pairs) -> Measured:
         if self.detours:
             pairs = pairs._replace(stretch=self.detours(pairs.sources, pairs.targets, grouped=True) ** 2)
         return Measured(pairs, squared_lengths(pairs, self.layout.points, lanes_of(self.layout.points)))
 
-    @cached_property
-    def held_counts(self) -> tuple[FloatArray, FloatArray]:
-        """Held-out edges, and pairs that are not seen edges, by distance and by the sum of their pulls."""
+    def count(self, parts: list[Measured]) -> FloatArray:
+        """Count pairs by distance and by the sum of their pulls."""
 
-        def count(measured: Measured) -> FloatArray:
+        def count_part(measured: Measured) -> FloatArray:
             counts = np.zeros((BINS + 1, len(OFFSETS)))
             add_counts(*measured, self.layout.pulls, counts)
             return counts
 
-        held = count(self.held)
-        return held, np.maximum(sum(in_parallel(count, self.sample)) - sum(in_parallel(count, self.edges)), held)
+        return np.sum(in_parallel(count_part, parts), axis=0)
 
-    def _learn_link(self) -> LearnedLink:
-        """Fitted on seen edges, the link would steepen near zero, and nodes would clump."""
-        held, unseen = self.held_counts
-        bins, columns = np.nonzero(unseen)
-        offsets = OFFSETS[columns] + np.log(1 - self.observed.kept)
-        return fit_link(bins, offsets, held[bins, columns], unseen[bins, columns], self.layout.link)
+    @cached_property
+    def held_counts(self) -> tuple[FloatArray, FloatArray]:
+        """The counts of held-out edges, and of pairs that are not seen edges."""
+        held = self.count([self.held])
+        return held, np.maximum(self.count(self.sample) - self.count(self.edges), held)
+
+    def link_for(self, edges: FloatArray, pairs: FloatArray, share: float = 1.0) -> LearnedLink:
+        """Fit the link to counts of pairs, and of a `share` of the edges among them."""
+        bins, columns = np.nonzero(pairs)
+        offsets = OFFSETS[columns] + np.log(share)
+        return fit_link(bins, offsets, edges[bins, columns], pairs[bins, columns], self.layout.link)
+
+    @cached_property
+    def certainty(self) -> float:
+        """The mean chance that the fit gives to an edge."""
+        return float(max(1 - self.information[1].sum() / self.expected_degrees.sum(), 0))
 
     def held_logits(self, measured: Measured) -> FloatArray:
         """Return the log-odds that each pair is a held-out edge, given that it is not a seen one."""

@@ -1,6 +1,6 @@
 """Graphs whose edges say nothing about their own lengths: lattices, roads, and cliques joined by paths."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -58,13 +58,17 @@ class EvenEdges(Geometry):
     @classmethod
     def of(cls, whole: Observed, surface: Surface) -> "EvenEdges":
         ends = edge_ends(whole.adjacency)
-        return cls(surface, np.sort(pair_keys(*ends)), float(surface.distances(*ends).mean()))
+        length = float(surface.distances(*ends).mean())
+        # The fit's doubt is that of a random graph, which this is not, and would lengthen edges against longer spans.
+        sure = replace(surface, variances=np.full_like(surface.variances, 1e-4))
+        sure = replace(sure, scale=sure.scale * length / sure.distances(*ends).mean())
+        return cls(sure, np.sort(pair_keys(*ends)), length)
 
     def distances(self, sources: IntArray, targets: IntArray) -> FloatArray:
         return np.where(self._joined(sources, targets), self.edge_length, self.surface.distances(sources, targets))
 
     def standard_errors(self, sources: IntArray, targets: IntArray) -> FloatArray:
-        return np.maximum(self.surface.standard_errors(sources, targets), EDGE_SPREAD * self.edge_length)
+        return np.hypot(self.surface.standard_errors(sources, targets), EDGE_SPREAD * self.edge_length)
 
     def probabilities(self, sources: IntArray, targets: IntArray) -> FloatArray:
         return self.surface.probabilities(sources, targets)

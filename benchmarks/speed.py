@@ -1,0 +1,107 @@
+"""Time and memory of a default fit, beside the peers and across sizes and shapes: `python -m benchmarks.speed`."""
+
+import resource
+import time
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+from scipy import sparse
+
+from benchmarks import peers
+from benchmarks.cases import Case, simulated
+from rgg_graph import reconstruct, simulate
+from rgg_graph.core.graph import edge_ends
+from rgg_graph.core.memory import GIB
+from rgg_graph.methods.footprint import peak_bytes
+
+
+class Timing(NamedTuple):
+    nodes: int
+    edges: int
+    seconds: float
+    edge_error: float
+    peak: int
+    growth: int
+
+
+def sphere(nodes: int, degree: float) -> Case:
+    return simulated(nodes, "sphere", "linear", mean_degree=degree, sparsity=0.9)
+
+
+def islands() -> Case:
+    sizes = np.random.default_rng(0).integers(20, 201, 5000)
+    pieces = [simulate(int(size), "box", mean_degree=10, seed=seed) for seed, size in enumerate(sizes)]
+    adjacency = sparse.csr_array(sparse.block_diag([piece.adjacency for piece in pieces]))
+    # A square's unit follows its number of nodes, where the link's reach is the same in all.
+    points = np.vstack([piece.points / piece.edge_distances.mean() for piece in pieces])
+    return Case(adjacency, points, pieces[0].space, {})
+
+
+def _run(case: Case, peer: str | None) -> Timing:
+    """Time the fit and a distance for every edge, after a small run that compiles and imports."""
+    warnings.simplefilter("ignore")
+
+    def fit(adjacency: sparse.csr_array) -> peers.Distance:
+        return next(getattr(peers, peer)(adjacency, 2)) if peer else reconstruct(adjacency).pair_distances
+
+    fit(sphere(5000, 20).adjacency)
+    ends, before, started = edge_ends(case.adjacency), psutil.Process().memory_info().rss, time.perf_counter()
+    distance = fit(case.adjacency)
+    distance(*ends)
+    seconds = time.perf_counter() - started
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    return Timing(len(case.points), len(ends[0]), seconds, case.error(distance, case.probes()[1]), peak, peak - before)
+
+
+def timed(make: Callable[[], Case], peer: str | None = None) -> Timing:
+    """Draw the graph and fit it in fresh processes, so that the peak memory is the fit's own."""
+    with ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as pool:
+        return pool.submit(_run, pool.submit(make).result(), peer).result()
+
+
+SHAPES: dict[str, Callable[[], Case]] = {
+    "Sphere, degree 50": partial(sphere, 10_000, 50),
+    "Sphere, degree 20": partial(sphere, 100_000, 20),
+    "Sphere, degree 20, large": partial(sphere, 1_000_000, 20),
+    "Sphere, wide link": partial(simulated, 4000, "sphere", "exponential", mean_degree=1000),
+    "Flat torus": partial(simulated, 50_000, "torus", "gaussian", mean_degree=30),
+    "Line": partial(simulated, 50_000, "box", "gaussian", mean_degree=60, dimension=1),
+    "Square with hubs": partial(simulated, 20_000, "box", "gaussian", hubs=1.0),
+    "Square with hubs, large": partial(simulated, 100_000, "box", "gaussian", hubs=1.0),
+    "5,000 components of 20 to 200 nodes": islands,
+}
+
+
+def main() -> None:
+    print(
+        f"| Graph | Nodes | Edges | Seconds | µs an edge | Error over edges | Peak GiB | Estimate / growth |\n{'|---' * 8}|"
+    )
+    ours = {}
+    for name, make in SHAPES.items():
+        ours[name] = run = timed(make)
+        print(
+            f"| {name} | {run.nodes:,} | {run.edges:,} | {run.seconds:.1f} | {1e6 * run.seconds / run.edges:.1f} "
+            f"| {run.edge_error:.1f} | {run.peak / GIB:.1f} | {peak_bytes(run.nodes, run.edges) / run.growth:.2f} |",
+            flush=True,
+        )
+    print(
+        "\n| Peer | Nodes | Its seconds | Our time over its | Its error over edges | Ours over its |\n"
+        + "|---" * 6
+        + "|"
+    )
+    for peer, name in ("node2vec_umap", "Sphere, degree 50"), ("pivot_mds", "Sphere, degree 20"):
+        run, theirs = ours[name], timed(SHAPES[name], peer)
+        print(
+            f"| {peer} | {run.nodes:,} | {theirs.seconds:.1f} | {run.seconds / theirs.seconds:.2f} "
+            f"| {theirs.edge_error:.1f} | {run.edge_error / theirs.edge_error:.2f} |"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -21,7 +21,7 @@ class Stats:
     Attributes:
         node_count: Nodes read.
         relationship_count: Relationships read, loops and parallel ones included.
-        relationships_not_fitted: Those in components too small to fit, which get the mean length of an edge.
+        relationships_not_fitted: Those in components that were not fitted, which get the mean length of an edge.
         relationships_skipped: Those that the result lacks, as they are newer than the fit. They get nothing.
         fit: The result's own `summary()`: the verdict, dimension, unit and the spread of the distances.
         seconds: The time of each phase.

@@ -208,11 +208,11 @@ def _print_summary(summary: Stats, result: Reconstruction, fit_seconds: float, a
         click.echo(json.dumps(figures, indent=2))
         return
     spread = summary.fit["latent_distance"]
-    lines = [
-        describe(result),
-        "Distances: " + ", ".join(f"{name} {spread[name]:.3g}" for name in ("min", "median", "mean", "max")) + ".",
-        *more,
-    ]
+    lines = [describe(result)]
+    if spread["mean"] is not None:
+        shown = ("min", "median", "mean", "max")
+        lines.append("Distances: " + ", ".join(f"{name} {spread[name]:.3g}" for name in shown) + ".")
+    lines.extend(more)
     if summary.relationships_skipped:
         lines.append(f"{summary.relationships_skipped:,} relationships are not in the result, and have no distance.")
     lines.append("Seconds: " + ", ".join(f"{phase} {took:.1f}" for phase, took in figures["seconds"].items()) + ".")

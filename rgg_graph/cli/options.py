@@ -123,12 +123,11 @@ def check_outputs(outputs: dict[str, Path | None], source: Path | None = None) -
 
 def describe(result: Reconstruction) -> str:
     """Return what a fit found, in a few lines for the terminal."""
-    report, graph = result.report, result.graph
+    report = result.report
     lines = [
-        f"{graph.node_count:,} nodes, {len(graph.sources):,} edges. Dimension {report.dimension}, {report.shape}. "
-        f"Unit: {report.unit}.",
+        f"{result.graph.size_in_words}. Dimension {report.dimension}, {report.shape}. Unit: {report.unit}.",
         f"Verdict: {report.verdict}. {report.reason}",
     ]
-    if not_fitted := int((~result.edge_fitted).sum()):
-        lines.append(f"Edges in components too small to fit, given the mean edge length: {not_fitted:,}.")
+    if not_fitted := report.components.edges_not_fitted:
+        lines.append(f"Edges in components that could not be fitted, given the mean edge length: {not_fitted:,}.")
     return "\n".join(lines)

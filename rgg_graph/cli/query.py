@@ -116,7 +116,7 @@ def matrix(asked: Query, nodes: tuple[str, ...], nodes_from: str | None) -> None
     batches = table.to_batches(_ENTRIES_A_BATCH // table.num_columns + 1)
     asked.write_table(pa.Table.from_batches(batches, table.schema))
     if not_fitted := int((~result.geometry.fitted[numbers]).sum()):
-        click.echo(f"Nodes in components too small to fit: {not_fitted:,}.", err=True)
+        click.echo(f"Nodes in components that could not be fitted: {not_fitted:,}.", err=True)
 
 
 @query.command("missing-links")

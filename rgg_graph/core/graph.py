@@ -85,7 +85,14 @@ class Graph:
         return graph
 
     def __repr__(self) -> str:
-        return f"Graph({self.node_count:,} nodes, {len(self.sources):,} edges)"
+        return f"Graph({self.size_in_words})"
+
+    @property
+    def size_in_words(self) -> str:
+        """The counts that users see. A symmetric matrix gives every edge twice, so distinct edges come first."""
+        distinct, given = self.adjacency.nnz // 2, len(self.sources)
+        repeats = f" ({given:,} with loops, repeats and both directions)" if given != distinct else ""
+        return f"{self.node_count:,} nodes, {distinct:,} edges{repeats}"
 
     @property
     def node_count(self) -> int:

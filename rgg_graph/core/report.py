@@ -1,6 +1,6 @@
 """What a fit found, and how far to trust it. Plain values only, so that a report can be stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
@@ -32,9 +32,9 @@ class HeldOut:
     edges: int
     gain: float
     gain_error: float
-    distances: FloatArray
-    observed: FloatArray
-    predicted: FloatArray
+    distances: FloatArray = field(repr=False)
+    observed: FloatArray = field(repr=False)
+    predicted: FloatArray = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ class Finding:
     shape: str
     hubs: bool
     sparsity: float | None
-    link: LinkCurve
+    link: LinkCurve = field(repr=False)
     held_out: HeldOut | None
 
 
@@ -69,6 +69,10 @@ class Components:
     sizes: IntArray
     edges: IntArray
     fitted: BoolArray
+
+    @property
+    def edges_not_fitted(self) -> int:
+        return int(self.edges[~self.fitted].sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,4 +87,4 @@ class Report(Finding):
 
     method: str
     unit: str
-    components: Components
+    components: Components = field(repr=False)

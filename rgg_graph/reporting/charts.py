@@ -1,5 +1,7 @@
 """The charts of a result. Each draws on axes that it is given, for the page and for `plot` alike."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -22,8 +24,9 @@ def draw_all(overview: Overview) -> Figure:
     from matplotlib import pyplot
 
     many = overview.summary["components"] > 1
+    panels: Any = [["map", "link"], ["map", "distances"], ["others" if many else "map", "errors"]]
     figure, axes = pyplot.subplot_mosaic(
-        [["map", "link"], ["map", "distances"], ["others" if many else "map", "errors"]],
+        panels if overview.has_fit else [["all", "all"]],
         figsize=(12, 8),
         width_ratios=(5, 3),
         layout="constrained",
@@ -37,14 +40,14 @@ def draw_all(overview: Overview) -> Figure:
 
 
 def has_depth(overview: Overview) -> bool:
-    """Return whether the largest component needs its third coordinate, which the map shows as colour."""
-    spread = overview.points[overview.component == 0].std(0)
+    """Return whether the largest fitted component needs its third coordinate, which the map shows as colour."""
+    spread = overview.points[overview.on_map].std(0)
     return bool(spread[2] > _DEPTH_SHARE * spread[0])
 
 
 def draw_map(axes: Axes, overview: Overview) -> None:
-    """Draw the largest component with its most surprising edges."""
-    shown = overview.component == 0
+    """Draw the largest fitted component with its most surprising edges."""
+    shown = overview.on_map
     nodes = _sample(shown, _MOST_NODES)
     x, y, depth = overview.points[nodes[np.argsort(overview.points[nodes, 2])]].T
     _draw_edges(axes, overview, shown)
@@ -62,11 +65,11 @@ def draw_map(axes: Axes, overview: Overview) -> None:
 
 
 def draw_others(axes: Axes, overview: Overview) -> None:
-    """Draw every component but the largest."""
-    others, fitted = overview.component > 0, overview.report.components.fitted[overview.component]
+    """Draw every component that is not on the main map."""
+    others, fitted = ~overview.on_map, overview.report.components.fitted[overview.component]
     _draw_edges(axes, overview, others)
     size = _dot_size(4 * min(int(others.sum()), _MOST_NODES))
-    for chosen, colour, label in ((fitted, _BLUE, "fitted"), (~fitted, _GREY, "too small to fit")):
+    for chosen, colour, label in ((fitted, _BLUE, "fitted"), (~fitted, _GREY, "not fitted")):
         if len(nodes := _sample(others & chosen, _MOST_NODES)):
             x, y = overview.points[nodes, :2].T
             axes.scatter(x, y, size, colour, linewidths=0, zorder=2, label=label)
@@ -104,6 +107,7 @@ def draw_errors(axes: Axes, overview: Overview) -> None:
 CHARTS = {
     "map": ("The recovered map", draw_map),
     "others": ("The other components", draw_others),
+    "all": ("The components", draw_others),
     "link": ("The link", draw_link),
     "distances": ("Distances of the edges", draw_distances),
     "errors": ("Standard errors of the edges", draw_errors),

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from rgg_graph.core.arrays import FloatArray, IntArray
+from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.core.report import Report
 
 
@@ -45,8 +45,25 @@ class Overview:
     surprise_ends: tuple[IntArray, IntArray]
 
     @property
+    def has_fit(self) -> bool:
+        """Whether any component was fitted. Without one there is no link, spread or surprise to show."""
+        return bool(self.report.components.fitted.any())
+
+    @property
+    def shown(self) -> int:
+        """The component on the main map, which the verdict describes: the largest that was fitted."""
+        return int(self.report.components.fitted.argmax())
+
+    @property
+    def on_map(self) -> BoolArray:
+        """Whether each node is on the main map. If nothing was fitted, none is."""
+        return (self.component == self.shown) & self.has_fit
+
+    @property
     def headline(self) -> str:
         """The verdict in plain words."""
+        if not self.has_fit:
+            return "No component could be fitted"
         return {
             "geometric": f"The edges follow a hidden space of dimension {self.report.dimension}",
             "weak": "The evidence for a hidden space is weak",

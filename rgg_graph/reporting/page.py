@@ -34,7 +34,7 @@ def write_page(path: str | PathLike[str], overview: Overview) -> None:
             overview=overview,
             summary=overview.summary,
             picture=lambda name: _picture(name, overview),
-            has_depth=has_depth(overview),
+            has_depth=overview.has_fit and has_depth(overview),
             components=list(zip(*listed, strict=True)),
         )
         temporary.write_text(page, "utf-8", errors="backslashreplace")

@@ -45,8 +45,8 @@ _SURPRISES_IN_A_REPORT = 15
 class Reconstruction:
     """Latent distances between the nodes of a graph, and the queries that use them.
 
-    Nodes are named by their ids. Distances are in `report.unit`, and infinite between components. In a component too
-    small to fit, every pair gets the mean length of an edge, and tables say `fitted=False`.
+    Nodes are named by their ids. Distances are in `report.unit`, and infinite between components. In a component that
+    was not fitted, every pair gets the mean length of an edge, and tables say `fitted=False`.
 
     Attributes:
         graph: The node ids and the edges as they were given.
@@ -61,11 +61,11 @@ class Reconstruction:
     threads: int | None = None
 
     def __repr__(self) -> str:
-        report, not_fitted = self.report, np.count_nonzero(~self.edge_fitted)
-        edges = f"{len(self.graph.sources):,} edges" + (f" ({not_fitted:,} not fitted)" if not_fitted else "")
-        components = f" in {len(report.components.sizes):,} components" if len(report.components.sizes) > 1 else ""
+        report, components = self.report, self.report.components
+        pieces = f" in {len(components.sizes):,} components" if len(components.sizes) > 1 else ""
+        not_fitted = f", {components.edges_not_fitted:,} edges not fitted" if components.edges_not_fitted else ""
         return (
-            f"<Reconstruction of {self.graph.node_count:,} nodes and {edges}{components}: "
+            f"<Reconstruction of {self.graph.size_in_words}{pieces}{not_fitted}: "
             f"verdict {report.verdict}, dimension {report.dimension}, {report.shape}, unit {report.unit}>"
         )
 
@@ -125,7 +125,7 @@ class Reconstruction:
 
     @cached_property
     def edge_fitted(self) -> BoolArray:
-        """Whether each edge of the input lies in a component that was large enough to fit."""
+        """Whether each edge of the input lies in a component that was fitted."""
         return self._fitted[self.graph.sources]
 
     def nearest(self, nodes: Iterable[Any] | None = None, k: int = 10) -> pd.DataFrame:
@@ -161,7 +161,7 @@ class Reconstruction:
     def missing_links(self, count: int = 100, nodes: Iterable[Any] | None = None) -> pd.DataFrame:
         """Return the `count` pairs likeliest to be edges that are not, among all pairs or those that touch `nodes`.
 
-        The columns are those of `pair_frame`. Components too small to fit are left out.
+        The columns are those of `pair_frame`. Components that were not fitted are left out.
         """
         from rgg_graph.queries.links import missing_links
 
@@ -177,7 +177,7 @@ class Reconstruction:
     def surprising_edges(self, count: int = 100) -> pd.DataFrame:
         """Return the `count` edges that the fit finds least likely, such as shortcuts and errors in the data.
 
-        The columns are those of `pair_frame`. Loops, repeats and components too small to fit are left out.
+        The columns are those of `pair_frame`. Loops, repeats and components that were not fitted are left out.
         """
         return self._pair_frame(*self._surprises(_positive("count", count)))
 
@@ -312,7 +312,6 @@ class Reconstruction:
     @cached_property
     def _edges(self) -> tuple[IntArray, IntArray]:
         """Each edge once, without loops, pointing as it first did in the input."""
-
         sources, targets = self.graph.sources, self.graph.targets
         firsts = np.unique(pair_keys(sources, targets), return_index=True)[1]
         firsts = firsts[sources[firsts] != targets[firsts]]

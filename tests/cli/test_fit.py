@@ -53,7 +53,7 @@ def test_edges_that_were_not_fitted_are_flagged_beside_the_users_own_column(rgg,
     write_edges("source,target,fitted", "{:03},{:03},mine", "900,901,mine\n")
     run = rgg("fit", "edges.csv", "-o", "out.parquet", "--standard-errors", "--save", "fit.rgg", *FAST)
     written = pd.read_parquet("out.parquet")
-    assert "too small to fit, given the mean edge length: 1." in run.stderr
+    assert "could not be fitted, given the mean edge length: 1." in run.stderr
     assert set(written["fitted"]) == {"mine"}
     assert written["latent_fitted"].tolist() == [True] * (len(written) - 1) + [False]
     assert written["standard_error"].to_numpy() == pytest.approx(rgg_graph.load("fit.rgg").edge_standard_errors)

@@ -38,6 +38,18 @@ def test_a_graph_without_geometry_gets_nothing_unless_forced(empty, tmp_path):
     assert empty.count() == 8000 + 1000
 
 
+def test_every_mode_works_when_no_component_can_be_fitted(empty, tmp_path):
+    empty.load([(node, node + 1) for node in range(0, 60, 2)])
+    before = empty.dump()
+    assert "given the mean edge length: 30." in empty.command("stats", "--report", tmp_path / "report.html").stdout
+    assert json.loads(empty.command("stats", "--json").stdout)["fit"]["latent_distance"]["mean"] is None
+    assert pd.read_csv(io.StringIO(empty.command("stream").stdout)).fitted.tolist() == [False] * 30
+    names = ["--standard-error-property", "error", "--coordinates-property", "at", "--write-relationship-type", "NEAR"]
+    assert "Wrote 30 distances" in empty.command("write", *names).stdout
+    assert empty.command("remove", "--yes", *names).exit_code == 0
+    assert empty.dump() == before
+
+
 def test_the_users_own_property_is_refused_before_the_fit(db, tmp_path):
     before = db.dump()
     outcome = db.command("write", "--write-property", "since", "--save", tmp_path / "fit")

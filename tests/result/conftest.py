@@ -79,3 +79,9 @@ def towns():
 @pytest.fixture(scope="session")
 def result(towns):
     return rgg_graph.reconstruct(towns)
+
+
+@pytest.fixture(scope="session")
+def triangles():
+    """A result in which no component could be fitted."""
+    return rgg_graph.reconstruct(igraph.disjoint_union([igraph.Graph.Full(3)] * 20))

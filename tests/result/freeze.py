@@ -29,7 +29,9 @@ def cluster_net():
 # One case for each kind of geometry that a fit can return.
 CASES = {
     "islands": islands,
-    "hubs": lambda: rgg_graph.reconstruct(simulate(300, "box", hubs=1)),
+    "ensemble": lambda: rgg_graph.reconstruct(simulate(150, "box", hubs=1)),
+    "even-edges": lambda: rgg_graph.reconstruct(igraph.Graph.Lattice([15, 15], circular=False)),
+    "nothing-fitted": lambda: rgg_graph.reconstruct(igraph.disjoint_union([igraph.Graph.Full(3)] * 20)),
     "bipartite": lambda: rgg_graph.reconstruct(simulate(300, "box", bipartite=True)),
     "sphere": lambda: rgg_graph.reconstruct(simulate(400, "sphere", "gaussian:0.3"), "gaussian:0.3"),
     "torus": lambda: rgg_graph.reconstruct(simulate(600, "torus")),

@@ -57,7 +57,7 @@ def test_summary_matrix_graph_and_report(result, tmp_path):
     matrix = table("matrix towns.rgg n009 n001 t1").set_index("node")
     assert list(matrix) == list(matrix.index) == ["n009", "n001", "t1"]
     np.testing.assert_allclose(matrix, result.distance_matrix(matrix.index))
-    assert "too small to fit: 6" in ask("matrix towns.rgg -o all.parquet").stderr
+    assert "could not be fitted: 6" in ask("matrix towns.rgg -o all.parquet").stderr
     np.testing.assert_array_equal(pd.read_parquet("all.parquet").set_index("node"), result.distance_matrix())
 
     ask("graph towns.rgg -o towns.graphml")
@@ -127,3 +127,22 @@ def test_an_error_is_short_and_leaves_no_file(result, tmp_path, words, message):
     assert len(run.stderr.splitlines()) <= 2
     assert not run.stdout
     assert sorted(file.name for file in tmp_path.iterdir()) == ["ids.rgg", "towns.rgg"]
+
+
+@pytest.mark.parametrize(
+    ("words", "rows"),
+    [
+        ("edges", 60),
+        ("nearest", 120),
+        ("within -r 1", 120),
+        ("coordinates", 60),
+        ("matrix", 60),
+        ("path 0 1", 1),
+        ("missing-links", 0),
+        ("surprising-edges", 0),
+    ],
+)
+def test_every_table_answers_when_nothing_was_fitted(triangles, words, rows):
+    triangles.save("triangles.rgg")
+    command, *rest = words.split()
+    assert len(table(" ".join([command, "triangles.rgg", *rest]))) == rows

@@ -35,7 +35,7 @@ def test_small_components_are_flagged_and_counted_everywhere(result):
     assert table.latent_distance[~table.fitted].tolist() == [result.geometry.edge_length] * 4
     summary = result.summary()
     assert [summary[f"{kind}_not_fitted"] for kind in ("nodes", "edges", "components")] == [6, 4, 3]
-    assert "(4 not fitted) in 5 components" in repr(result)
+    assert "in 5 components, 4 edges not fitted" in repr(result)
     assert result.nearest(["t1", "n001"], 2).fitted.tolist() == [False, False, True, True]
     assert result.node_frame().query("not fitted").node.tolist() == ["alone", "p1", "p2", "t1", "t2", "t3"]
     assert result.to_igraph().es["fitted"].count(False) == 4
@@ -173,3 +173,14 @@ def test_a_result_loads_no_table_or_page_library_until_asked():
 
 def test_the_fits_thread_limit_stays_with_the_result(towns):
     assert rgg_graph.reconstruct(towns, threads=1).threads == 1
+
+
+def test_a_symmetric_matrix_is_not_said_to_have_twice_its_edges(triangles):
+    assert "60 nodes, 60 edges in 20 components, 60 edges not fitted" in repr(triangles)
+    twice = repr(rgg_graph.reconstruct(triangles.graph.adjacency))
+    assert "60 edges (120 with loops, repeats and both directions) in 20 components, 60 edges not fitted" in twice
+
+
+def test_a_printed_report_gives_the_finding_without_its_arrays(result):
+    assert result.report.reason in repr(result.report)
+    assert "array" not in repr(result.report)

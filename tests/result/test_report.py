@@ -54,7 +54,9 @@ def test_the_page_shows_the_results_own_figures(show, result):
     page = show(with_report(result, held_out=HELD_OUT))
     assert page.inner_text("#reason") == result.report.reason
     facts = dict(zip(*(page.locator(f"#facts {tag}").all_inner_texts() for tag in ("dt", "dd")), strict=True))
-    assert (facts["Edges"], facts["Edges not fitted"]) == (f"{len(result.edge_distances):,}", "4")
+    given = len(result.edge_distances)
+    assert (facts["Edges"], facts["With loops, repeats"]) == (f"{given - 2:,}", f"{given:,}")
+    assert facts["Edges not fitted"] == "4"
     assert "On 1,234 edges hidden from the fit, distances add 2.500 ± 0.040" in page.inner_text("#link")
     rows = [row.split("\t") for row in page.locator("#surprises tbody tr").all_inner_texts()]
     expected = result.surprising_edges(15)
@@ -98,6 +100,25 @@ def test_odd_graphs_get_a_whole_page(show, graph):
     assert page.locator("#surprises tbody tr").count() == min(15, graph.ecount())
     assert not page.locator("#components").count()
     assert not {"nan", "None", "inf", "unknown"} & set(page.inner_text("body").split())
+
+
+def test_a_graph_with_nothing_to_fit_gets_a_page_and_a_plot_of_its_components(show, triangles):
+    page = show(triangles)
+    assert page.inner_text("h1") == "No component could be fitted"
+    assert "Do not use these distances" in page.inner_text("#advice")
+    assert [section.get_attribute("id") for section in page.locator("section").all()] == ["components"]
+    figure = triangles.plot()
+    assert [len(axes.collections[0].get_offsets()) for axes in figure.axes] == [60]
+    pyplot.close(figure)
+
+
+def test_the_map_shows_the_component_that_the_verdict_describes(show):
+    result = rgg_graph.reconstruct(igraph.disjoint_union([igraph.Graph.Full(30), igraph.Graph.Ring(16)]))
+    assert "largest fitted one of 2 components" in show(result).inner_text("#advice")
+    figure = result.plot()
+    dots = {axes.get_title(): len(axes.collections[0].get_offsets()) for axes in figure.axes if axes.collections}
+    assert dots == {"The recovered map": 16, "The other components": 30}
+    pyplot.close(figure)
 
 
 def test_ids_stay_text(show, result):

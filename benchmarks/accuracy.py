@@ -74,9 +74,8 @@ def _without_dimension(case: Case) -> str:
 def _table(last_column: str, cases: dict[str, Case], give_dimension: bool) -> None:
     print(f"| Graph | Edges | Hop counts | Best peer | rgg-graph | Found | Seconds | {last_column} |\n{'|---' * 8}|")
     gains = [score(name, case, case.space.dimension if give_dimension else None) for name, case in cases.items()]
-    print(
-        f"\nBest peer's error over ours: geometric mean {np.exp(np.log(gains).mean()):.2f}, least {np.min(gains):.2f}.\n"
-    )
+    mean = np.exp(np.log(gains).mean())
+    print(f"\nBest peer's error over ours: geometric mean {mean:.2f}, least {np.min(gains):.2f}.\n")
 
 
 def main(folders: Sequence[str] = ()) -> None:

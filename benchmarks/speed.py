@@ -79,9 +79,7 @@ SHAPES: dict[str, Callable[[], Case]] = {
 
 
 def main() -> None:
-    print(
-        f"| Graph | Nodes | Edges | Seconds | µs an edge | Error over edges | Peak GiB | Estimate / growth |\n{'|---' * 8}|"
-    )
+    print(f"| Graph | Nodes | Edges | Seconds | µs an edge | Edge error | Peak GiB | Estimate / use |\n{'|---' * 8}|")
     ours = {}
     for name, make in SHAPES.items():
         ours[name] = run = timed(make)

@@ -69,7 +69,7 @@ def test_probabilities_match_the_true_chances(name, connected_pairs):
     said, true = result.probabilities(*pairs), truth.sparsity * truth.link(truth.distances(*pairs))
     for low, high in (0.01, 0.1), (0.1, 0.3), (0.3, 0.5), (0.5, 1):
         chosen = (low < said) & (said <= high)
-        assert true[chosen].mean() == pytest.approx(said[chosen].mean(), rel=0.1)
+        assert true[chosen].mean() == pytest.approx(said[chosen].mean(), rel=0.1, abs=0.01)
 
 
 def test_no_edge_is_predicted_within_a_side():

@@ -1,6 +1,7 @@
 """Choose the start, the shape, the dimension, the resolution and hub terms, all by held-out likelihood."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 from numpy.random import Generator
@@ -13,7 +14,7 @@ from rgg_graph.methods.likelihood.flatten import unrolled
 from rgg_graph.methods.likelihood.guesses import guess_dimension, looks_hubbed
 from rgg_graph.methods.likelihood.layout import Layout, Shape, first_layout
 from rgg_graph.methods.likelihood.observed import Observed
-from rgg_graph.methods.likelihood.portfolio import CHEAP_EDGES, evident_shape, promising_starts, race
+from rgg_graph.methods.likelihood.portfolio import CHEAP_EDGES, evident_shape, hub_starts, promising_starts, race
 from rgg_graph.methods.likelihood.starts import path_start, triangle_start
 from rgg_graph.methods.spectral import Spectrum
 
@@ -28,6 +29,7 @@ _CLEAR, _TIE = 2.0, 4.0
 _HOPELESS = 0.35
 _NEGLIGIBLE_PULLS, _DOUBTFUL_PULLS = 0.01, 0.1  # as variances
 _DEGREE_WITHOUT_GAPS = 80
+_SAME_LOG_ODDS = 0.3  # RMS difference on held-out edges
 
 
 class Chooser:
@@ -37,7 +39,6 @@ class Chooser:
         self.observed, self.spectrum, self.rng = observed, spectrum, rng
         self._hubs = looks_hubbed(observed)
         self._thorough = self._hubs and observed.edge_count <= THOROUGH_EDGES
-        self._most_rounds, self._patience = (12, 2) if self._thorough else (8, 1)
         self._climbed_to_limit = False
         self._starts: list[FloatArray] = []  # the most promising first
         self._finalists: list[Contender] = []
@@ -46,12 +47,15 @@ class Chooser:
         guess, doubtful = guess_dimension(self.observed, self.spectrum, self.rng)
         first = dimension or min(guess, DIMENSION_LIMIT - 1)
         with stage("Finding a start"):
-            self._starts = list(
-                promising_starts(self.observed, self.spectrum, first, self._hubs, self._thorough, self.rng)
-            )
+            self._starts = list(promising_starts(self.observed, self.spectrum, first, self._hubs, self.rng))
+            more = hub_starts(self.observed, first, self.rng) if self._hubs else iter(())
+            self._starts += islice(more, 2)
         with stage(f"Fitting dimension {first}"):
-            rigid = self._race(first) if self._thorough else None
-            curved = self._likeliest_start(first)
+            rigid, curved = None, self._agreed_start(first)
+            if self._thorough:
+                self._starts += more
+                rigid = self._race(first)
+            curved = curved or self._likeliest_start(first)
             best = self._choose_shape(curved, rigid)
         if dimension is None:
             best = self._climb(best, curved)
@@ -80,6 +84,10 @@ class Chooser:
         roomy = self._enter(self._starts[0], "flat", DIMENSION_LIMIT if best.layout.dimension < 4 else NARROW)
         return better(best, self._converge(roomy, best), _CLEAR) is roomy
 
+    @property
+    def _patience(self) -> int:
+        return 2 if self._thorough else 1
+
     def _enter(self, start: FloatArray, shape: Shape, dimension: int) -> Contender:
         axes = start[:, : NARROW if dimension <= 4 else None]
         return self._contender(first_layout(self.observed, axes, shape, dimension, self._hubs, self.rng))
@@ -88,7 +96,19 @@ class Chooser:
         return Contender(self.observed, layout, self.rng)
 
     def _converge(self, contender: Contender, rival: Contender | None = None) -> Contender:
-        return contender.converge(self._most_rounds, self._patience, rival)
+        return contender.converge(12 if self._thorough else 8, self._patience, rival)
+
+    def _agreed_start(self, dimension: int) -> Contender | None:
+        """If two starts lead to the same fit, the graph is easy after all: return it, and call off the costly race."""
+        if not self._thorough or self.observed.edge_count < CHEAP_EDGES:
+            return None
+        field = [(self._enter(start, "curved", dimension).converge(3), start) for start in self._starts]
+        (best, start), (second, _) = sorted(field, key=lambda entry: -entry[0].score)[:2]
+        noise = best.noise(second.held_logits)
+        if best.score - second.score > _TIE * noise or noise > _SAME_LOG_ODDS * np.sqrt(self.observed.held_count):
+            return None
+        self._thorough, self._starts = False, [start]
+        return best
 
     def _likeliest_start(self, dimension: int) -> Contender:
         """Keep only the start that is likeliest as a curved surface."""

@@ -22,7 +22,7 @@ DISTANCES = np.sqrt(SQUARES.astype(float))
 FARTHEST_SQUARE = np.float32(SQUARES[-1] * 0.999)
 
 # The spline's knots, as quantiles of the edges' lengths.
-_KNOT_QUANTILES = (0.03, 0.12, 0.3, 0.5, 0.7, 0.85, 0.94, 0.98, 0.995, 0.999)
+_KNOT_QUANTILES = (0.03, 0.12, 0.3, 0.5, 0.7, 0.85, 0.94, 0.98, 0.995)
 # Prior precision of the change in slope from knot to knot: with no data, the link goes on as a power law.
 _STIFFNESS = 0.02
 LOWEST_LOGIT, HIGHEST_LOGIT = -30.0, 12.0

@@ -25,7 +25,7 @@ _RIGID_SHAPES: tuple[Shape, ...] = ("flat", "sphere")
 
 
 def promising_starts(
-    observed: Observed, spectrum: Spectrum, dimension: int, hubs: bool, thorough: bool, rng: Generator
+    observed: Observed, spectrum: Spectrum, dimension: int, hubs: bool, rng: Generator
 ) -> Iterator[FloatArray]:
     degree = observed.degrees.mean()
     if spectrum.clear <= NARROW or (observed.edge_count < CHEAP_EDGES and not hubs):
@@ -35,15 +35,16 @@ def promising_starts(
         yield starts.triangle_start(observed, rng)
     if degree < _DEGREE_FOR_HOPS:
         yield starts.path_start(observed, 0, rng)
-    if not hubs:
-        return
+
+
+def hub_starts(observed: Observed, dimension: int, rng: Generator) -> Iterator[FloatArray]:
+    """Yield further starts for a graph with hubs. Their settings only need to differ: each fails in its own way."""
     rows = directions(slow_modes(observed.adjacency, rng, damping=0.25, discount=0.5), dimension + 1)
     yield starts.backbone_start(observed, rows, Backbone(6, 8), rng)
     yield starts.cluster_start(observed, rows, 50, rng)
-    if thorough:  # the settings only need to differ: each start fails in its own way
-        yield from (starts.backbone_start(observed, rows, Backbone(*kind), rng) for kind in ((5, 3), (10, 8)))
-        yield from (starts.cluster_start(observed, rows, count, rng) for count in (30, 180))
-        yield from (starts.path_start(observed, hub_cost, rng) for hub_cost in (0.25, 0.4))
+    yield from (starts.backbone_start(observed, rows, Backbone(*kind), rng) for kind in ((5, 3), (10, 8)))
+    yield from (starts.cluster_start(observed, rows, count, rng) for count in (30, 180))
+    yield from (starts.path_start(observed, hub_cost, rng) for hub_cost in (0.25, 0.4))
 
 
 def evident_shape(start: FloatArray, dimension: int) -> Shape | None:

@@ -63,7 +63,7 @@ class Reconstruction:
     def __repr__(self) -> str:
         report, components = self.report, self.report.components
         pieces = f" in {len(components.sizes):,} components" if len(components.sizes) > 1 else ""
-        not_fitted = f", {components.edges_not_fitted:,} edges not fitted" if components.edges_not_fitted else ""
+        not_fitted = f", {components.edges_not_fitted:,} of the edges not fitted" if components.edges_not_fitted else ""
         return (
             f"<Reconstruction of {self.graph.size_in_words}{pieces}{not_fitted}: "
             f"verdict {report.verdict}, dimension {report.dimension}, {report.shape}, unit {report.unit}>"

@@ -35,7 +35,7 @@ def test_small_components_are_flagged_and_counted_everywhere(result):
     assert table.latent_distance[~table.fitted].tolist() == [result.geometry.edge_length] * 4
     summary = result.summary()
     assert [summary[f"{kind}_not_fitted"] for kind in ("nodes", "edges", "components")] == [6, 4, 3]
-    assert "in 5 components, 4 edges not fitted" in repr(result)
+    assert "in 5 components, 4 of the edges not fitted" in repr(result)
     assert result.nearest(["t1", "n001"], 2).fitted.tolist() == [False, False, True, True]
     assert result.node_frame().query("not fitted").node.tolist() == ["alone", "p1", "p2", "t1", "t2", "t3"]
     assert result.to_igraph().es["fitted"].count(False) == 4
@@ -176,9 +176,11 @@ def test_the_fits_thread_limit_stays_with_the_result(towns):
 
 
 def test_a_symmetric_matrix_is_not_said_to_have_twice_its_edges(triangles):
-    assert "60 nodes, 60 edges in 20 components, 60 edges not fitted" in repr(triangles)
+    assert "60 nodes, 60 edges in 20 components, 60 of the edges not fitted" in repr(triangles)
     twice = repr(rgg_graph.reconstruct(triangles.graph.adjacency))
-    assert "60 edges (120 with loops, repeats and both directions) in 20 components, 60 edges not fitted" in twice
+    assert (
+        "60 edges (120 with loops, repeats and both directions) in 20 components, 60 of the edges not fitted" in twice
+    )
 
 
 def test_a_printed_report_gives_the_finding_without_its_arrays(result):

@@ -31,7 +31,7 @@ class Geometry(ABC):
 
     @abstractmethod
     def embedding(self) -> FloatArray:
-        """Return points, shape (nodes, up to 16), whose Euclidean distances follow the geodesic ones at short range."""
+        """Return points, shape (nodes, axes), whose Euclidean distances follow the geodesic ones at short range."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from rgg_graph.core.arrays import FloatArray
 from rgg_graph.core.progress import stage
 from rgg_graph.methods.lanes import NARROW
 from rgg_graph.methods.likelihood.contest import Contender, better
-from rgg_graph.methods.likelihood.flatten import unrolled
+from rgg_graph.methods.likelihood.flatten import map_of_sphere, unrolled
 from rgg_graph.methods.likelihood.guesses import guess_dimension, looks_hubbed
 from rgg_graph.methods.likelihood.layout import Layout, Shape, first_layout
 from rgg_graph.methods.likelihood.observed import Observed
@@ -29,6 +29,8 @@ _CLEAR, _TIE = 2.0, 4.0
 _HOPELESS = 0.35
 _NEGLIGIBLE_PULLS, _DOUBTFUL_PULLS = 0.01, 0.1  # as variances
 _DEGREE_WITHOUT_GAPS = 80
+_GAIN_FROM_BENDING = 0.05  # nats a held-out edge
+_MOST_EQUALS = 4
 _SAME_LOG_ODDS = 0.3  # RMS difference on held-out edges
 
 
@@ -71,9 +73,11 @@ class Chooser:
             return self._converge(self._enter(self._starts[0], "flat", dimension))
 
     def equals_of(self, best: Contender) -> list[Layout]:
-        """Return the other finalists that held-out edges cannot tell from `best`."""
+        """Return the other finalists of its topology that held-out edges cannot tell from `best`."""
         others = [other for other in self._finalists if other is not best] if best in self._finalists else []
-        return [other.layout for other in others if other.score > best.score - _TIE * best.noise(other.held_logits)]
+        others.sort(key=lambda other: -other.score)
+        tied = (other for other in others if other.score > best.score - _TIE * best.noise(other.held_logits))
+        return [other.layout for other in tied if other.layout.closed == best.layout.closed][:_MOST_EQUALS]
 
     def gains_from_many_dimensions(self, best: Contender) -> bool:
         """Return whether a space of many dimensions predicts clearly better. Gains can be too slow to climb by."""
@@ -124,8 +128,21 @@ class Chooser:
         field = race(self._starts, lambda start, shape: self._enter(start, shape, dimension), self._patience)
         field.sort(key=lambda entry: -self._converge(entry[0]).score)
         self._finalists, self._starts = [contender for contender, _ in field], [field[0][1]]
-        flat = [contender for contender in self._finalists if contender.layout.shape == "flat"]
-        return better(flat[0], self._finalists[0], _CLEAR) if flat else self._finalists[0]
+        # A sphere has more room to untangle in, so its map is a good flat start.
+        for sphere in [entry for entry in self._finalists if entry.layout.shape == "sphere"][:2]:
+            start = map_of_sphere(sphere.layout.points, self.rng)
+            self._finalists.append(self._converge(self._enter(start, "flat", dimension)))
+        flat, sphere = self._best_finalist("flat"), self._best_finalist("sphere")
+        return better(flat, sphere, _CLEAR) if sphere.layout.closed else self._simpler_unless_clear(flat, sphere)
+
+    def _best_finalist(self, shape: Shape) -> Contender:
+        return max((entry for entry in self._finalists if entry.layout.shape == shape), key=lambda entry: entry.score)
+
+    def _simpler_unless_clear(self, simpler: Contender, bent: Contender) -> Contender:
+        """With hubs, bending the map shortens the long edges among them, and so gains a little even if it is wrong."""
+        if self._thorough and bent.score < simpler.score + _GAIN_FROM_BENDING * self.observed.held_count:
+            return simpler
+        return better(simpler, bent, _CLEAR)
 
     def _choose_shape(self, curved: Contender, rigid: Contender | None = None) -> Contender:
         """Return a flat layout or a sphere, unless a free surface of the same dimension is clearly better."""
@@ -135,11 +152,11 @@ class Chooser:
             if not curved.leads(rigid, rounds=2, margin=1):
                 return rigid
         self._converge(curved, rigid)
-        if rigid and better(rigid, curved, _CLEAR) is rigid:
+        if rigid and self._simpler_unless_clear(rigid, curved) is rigid:
             return rigid
         if found := unrolled(curved.latest, self.rng):
             rigid = self._converge(self._enter(*found, dimension), curved)
-            if better(rigid, curved, _CLEAR) is rigid:
+            if self._simpler_unless_clear(rigid, curved) is rigid:
                 return rigid
         return self._refine_cells(curved)
 

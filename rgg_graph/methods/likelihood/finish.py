@@ -15,16 +15,17 @@ from rgg_graph.methods.likelihood.rounds import Round
 from rgg_graph.methods.likelihood.strays import reseated, shrunk
 from rgg_graph.methods.likelihood.surface import Surface
 
-_FINAL_RATE, _FINAL_ROUNDS, _FINAL_ROUNDS_WITH_HUBS = 8.0, 2, 5
+_FINAL_RATE, _FINAL_ROUNDS, _FINAL_ROUNDS_WITH_HUBS = 8.0, 2, 10
 # Between these mean chances of an edge, the link passes from the held-out one to that of the seen edges.
 _NEARLY_CERTAIN = (0.65, 0.85)
+_QUICK_EDGES = 150_000  # up to here, the extra rounds that hubs need to settle cost little
 _MOST_LANDMARKS = 1400
 
 
 def finish(whole: Observed, layout: Layout, rng: Generator) -> tuple[Surface, Round]:
     """Return the surface, and its last round for the sample of pairs that it holds."""
     held_out_link = layout.link
-    rounds = _FINAL_ROUNDS_WITH_HUBS if layout.hubs and whole.edge_count < 100_000 else _FINAL_ROUNDS
+    rounds = _FINAL_ROUNDS_WITH_HUBS if layout.hubs and whole.edge_count < _QUICK_EDGES else _FINAL_ROUNDS
     with stage("Fitting all edges", rounds) as advance:
         for _ in range(rounds):
             layout = Round(whole, reseated(whole, layout, rng), rng, _FINAL_RATE).advance()

@@ -35,6 +35,12 @@ def unrolled(fit: Round, rng: Generator) -> tuple[FloatArray, Shape] | None:
     return landmark_mds(_chords(to_anchors, radius), anchors, dimension + 1), "sphere" if radius else "flat"
 
 
+def map_of_sphere(points: FloatArray, rng: Generator) -> FloatArray:
+    """Return the flat points that best keep the angles between points on a sphere."""
+    units, landmarks = points / np.linalg.norm(points, axis=1, keepdims=True), rng.permutation(len(points))[:_LANDMARKS]
+    return landmark_mds(np.arccos(np.clip(units[landmarks] @ units.T, -1, 1)), landmarks, points.shape[1])
+
+
 def _chords(geodesics: FloatArray, radius: float) -> FloatArray:
     return 2 * radius * np.sin(geodesics / (2 * radius)) if radius else geodesics
 

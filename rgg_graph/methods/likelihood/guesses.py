@@ -22,7 +22,7 @@ def looks_hubbed(observed: Observed) -> bool:
     design = np.hstack([np.ones_like(logs), side, around, smoothed(observed.adjacency, around)]).astype(float)
     excess = logs - design @ np.linalg.lstsq(design, logs)[0]
     return bool(
-        excess.var() > 1.3 * np.mean(1 / degrees) + 0.02 or (logs - around).var() > 2.5 * np.mean(1 / degrees) + 0.15
+        excess.var() > 1.1 * np.mean(1 / degrees) + 0.02 or (logs - around).var() > 2.5 * np.mean(1 / degrees) + 0.15
     )
 
 

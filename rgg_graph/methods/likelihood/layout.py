@@ -21,6 +21,8 @@ _FIRST_PULL_VARIANCE = 0.6
 _NODES_A_CELL, _NODES_A_REGION, _MOST_FIRST_CELLS = 60, 30, 130
 # A link is wide if the whole layout's RMS radius is under this many edges.
 _WIDE_RADIUS = 3.0
+# The mean of a hemisphere's points lies half the radius from the centre.
+_CAP = 0.55
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,13 @@ class Layout:
     @property
     def hubs(self) -> bool:
         return self.pull_variance > 0
+
+    @property
+    def closed(self) -> bool:
+        """Whether the points go round a sphere, and do not just cover a cap of it that a flat map could show."""
+        return self.shape == "sphere" and np.linalg.norm(self.points.mean(axis=0)) < _CAP * np.linalg.norm(
+            self.points[0]
+        )
 
     def rescaled(self, observed: Observed) -> Layout:
         """Return the same model with a median edge of length 1 and a mean pull of 0."""

@@ -116,7 +116,10 @@ def _even_if_thin(whole: Observed, fit: Fit, options: Options, rng: Generator) -
     if not (is_thin(whole) and isinstance(fit.geometry, Surface)):
         return fit
     if agrees_with_hops(whole, fit.geometry, rng):
-        return replace(fit, geometry=EvenEdges.of(whole, fit.geometry))
+        even, figures = EvenEdges.of(whole, fit.geometry), fit.finding.held_out
+        if figures:
+            figures = replace(figures, distances=figures.distances * even.surface.scale / fit.geometry.scale)
+        return Fit(even, replace(fit.finding, link=even.surface.link_curve(), held_out=figures))
     return _hop_fit(whole, options, _HOPS_WIN, rng)
 
 

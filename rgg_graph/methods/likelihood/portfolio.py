@@ -20,7 +20,7 @@ CHEAP_EDGES = 50_000
 # Below these mean degrees, the modes are too noisy to rank edges by, and then triangles too rare.
 _DEGREE_FOR_TRIANGLES, _DEGREE_FOR_HOPS = 16, 8
 # The rounds that each entrant has had by the end of a heat, and how many go on.
-_HEATS = ((2, 10), (4, 6), (7, 4))
+_HEATS = ((2, 6), (4, 3))
 _RIGID_SHAPES: tuple[Shape, ...] = ("flat", "sphere")
 
 
@@ -43,8 +43,8 @@ def hub_starts(observed: Observed, dimension: int, rng: Generator) -> Iterator[F
     yield starts.backbone_start(observed, rows, Backbone(6, 8), rng)
     yield starts.cluster_start(observed, rows, 50, rng)
     yield from (starts.backbone_start(observed, rows, Backbone(*kind), rng) for kind in ((5, 3), (10, 8)))
-    yield from (starts.cluster_start(observed, rows, count, rng) for count in (30, 180))
-    yield from (starts.path_start(observed, hub_cost, rng) for hub_cost in (0.25, 0.4))
+    yield from (starts.cluster_start(observed, rows, count, rng) for count in (30, 120, 200))
+    yield from (starts.path_start(observed, hub_cost, rng) for hub_cost in (0.22, 0.3, 0.38, 0.46))
 
 
 def evident_shape(start: FloatArray, dimension: int) -> Shape | None:
@@ -59,7 +59,7 @@ def evident_shape(start: FloatArray, dimension: int) -> Shape | None:
 def race(
     candidates: list[FloatArray], enter: Callable[[FloatArray, Shape], Contender], patience: int
 ) -> list[tuple[Contender, FloatArray]]:
-    """Run every start on both rigid shapes, dropping the worst after each heat. Return the finalists, best first."""
+    """Run every start on both rigid shapes, dropping the worst after each heat. Return those left."""
 
     def run(contender: Contender, rounds: int) -> Contender:
         contender.converge(rounds, patience)
@@ -67,7 +67,10 @@ def race(
             contender.rest()
         return contender
 
-    field = [(run(enter(start, shape), _HEATS[0][0]), start) for start in candidates for shape in _RIGID_SHAPES]
-    for rounds, survivors in _HEATS:
-        field = sorted(field, key=lambda entry: -run(entry[0], rounds).score)[:survivors]
-    return field
+    finalists = []
+    for shape in _RIGID_SHAPES:  # apart, since a sphere gains faster at first
+        field = [(run(enter(start, shape), _HEATS[0][0]), start) for start in candidates]
+        for rounds, survivors in _HEATS:
+            field = sorted(field, key=lambda entry: -run(entry[0], rounds).score)[:survivors]
+        finalists += field
+    return finalists

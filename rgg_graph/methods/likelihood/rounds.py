@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy import sparse
 
 from rgg_graph.core.arrays import FloatArray
 from rgg_graph.core.compiled import in_parallel
@@ -32,6 +31,7 @@ from rgg_graph.methods.likelihood.pairs import (
     squared_lengths,
 )
 from rgg_graph.methods.likelihood.patches import project
+from rgg_graph.methods.likelihood.pulls import PullPrior
 from rgg_graph.methods.likelihood.sampling import sample_pairs
 
 # Sampled pairs for each edge. At 3 the sample adds a few percent to the error, which the last rounds take off.
@@ -40,9 +40,6 @@ _SWEEPS = 12
 # The descent stops when a sweep gains less than this, in nats a node. One nat a node is about one standard error.
 _ENOUGH = 2e-3
 _LANDMARKS_IN_A_ROUND = 300
-# A whole region of strong pulls looks like a region of high density. This extra weight on regional means in the prior
-# makes the geometry explain it; without it, real maps shrink wherever edges run long.
-_REGIONAL_WEIGHT = 12.0
 
 
 class Measured(NamedTuple):
@@ -151,14 +148,15 @@ class Round:
     def expected_degrees(self) -> FloatArray:
         return self._sum_by_node(responses(self.observed.kept).chance)[1]
 
-    def advance(self, sweeps: int = _SWEEPS) -> Layout:
+    def advance(self) -> Layout:
         """Return the layout after a descent on the seen edges."""
-        layout, observed = self.layout, self.observed
-        precision = 1 / layout.pull_variance if layout.hubs else 0.0
-        moves, tables, lanes = self._moves(precision), responses(observed.kept), lanes_of(layout.points)
+        layout, observed, prior = self.layout, self.observed, None
+        if layout.hubs:
+            prior = PullPrior(layout.pull_variance, layout.points, self.cells if observed.held_count else None)
+        moves, tables = self._moves(prior.precision if prior else 0), responses(observed.kept)
         by_point = np.empty((observed.parts, *layout.points.shape), np.float32)
         by_pull = np.empty((observed.parts, observed.node_count), np.float32)
-        lines, regional = layout.link.lines, self._regional_means() if layout.hubs else None
+        lines, lanes = layout.link.lines, lanes_of(layout.points)
 
         def gradient_at(vector: FloatArray) -> FloatArray:
             points, pulls, factors = moves.apply(vector)
@@ -169,16 +167,12 @@ class Round:
                     add_gradient(measured.pairs, points, pulls, lines, table, by_point[part], by_pull[part], lanes)
 
             in_parallel(sweep, range(observed.parts))
-            if regional is not None:
-                pulls -= pulls.mean()
-                by_pull[0] += precision * (pulls + _REGIONAL_WEIGHT * (regional @ (pulls @ regional)))
+            if prior:
+                by_pull[0] += prior.gradient(pulls)
             return moves.pull_back(points, factors, by_point, by_pull.sum(axis=0))
 
-        points, pulls, _ = moves.apply(descend(gradient_at, moves.size, sweeps, _ENOUGH * observed.node_count))
-        variance = layout.pull_variance
-        if layout.hubs:  # MacKay's update: the spread of the pulls over the share of them that the data determine
-            on_pull = self.information[1]
-            variance = float(np.clip(pulls.var() / (on_pull / (on_pull + precision)).mean(), 1e-3, 4))
+        points, pulls, _ = moves.apply(descend(gradient_at, moves.size, _SWEEPS, _ENOUGH * observed.node_count))
+        variance = prior.next_variance(pulls, self.information[1]) if prior else 0.0
         return replace(layout, points=points, pulls=pulls, pull_variance=variance).rescaled(observed)
 
     def _moves(self, precision: float) -> Moves:
@@ -199,8 +193,3 @@ class Round:
             self.radius,
             float(on_position.sum() / 2) ** -0.5,
         )
-
-    def _regional_means(self) -> sparse.csr_array:
-        """Return R such that R R' takes a value at each node to the mean around that node."""
-        blend = self.cells.matrix()
-        return sparse.csr_array(blend * (blend.sum(axis=0) + np.float32(1e-6)) ** -0.5)

@@ -4,7 +4,6 @@ Each folder holds a real network with known positions, in the form that `cases.r
 """
 
 import sys
-import time
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,9 +40,8 @@ SIMULATED: dict[str, tuple[int, str, str, dict[str, Any]]] = {
 
 def score(name: str, case: Case, dimension: int | None = None) -> np.ndarray:
     """Print a row, and return the best peer's errors over ours."""
-    started = time.perf_counter()
     result = reconstruct(case.adjacency, dimension=dimension)
-    seconds, ours, report = time.perf_counter() - started, case.errors(result.pair_distances), result.report
+    ours, report = case.errors(result.pair_distances), result.report
     by_peer = [
         np.min([case.errors(run) for run in peer(case.adjacency, case.space.dimension)], axis=0) for peer in PEERS
     ]
@@ -51,7 +49,7 @@ def score(name: str, case: Case, dimension: int | None = None) -> np.ndarray:
     errors = " | ".join(f"{pairs:.1f} / {edges:.1f}" for pairs, edges in (by_peer[0], best, ours))
     last = _without_dimension(case) if dimension else _coverage(case)
     found = f"{report.verdict}, {report.shape} {report.dimension}"
-    print(f"| {name} | {case.adjacency.nnz // 2:,} | {errors} | {found} | {seconds:.1f} | {last} |", flush=True)
+    print(f"| {name} | {case.adjacency.nnz // 2:,} | {errors} | {found} | {last} |", flush=True)
     return best / ours
 
 
@@ -72,7 +70,7 @@ def _without_dimension(case: Case) -> str:
 
 
 def _table(last_column: str, cases: dict[str, Case], give_dimension: bool) -> None:
-    print(f"| Graph | Edges | Hop counts | Best peer | rgg-graph | Found | Seconds | {last_column} |\n{'|---' * 8}|")
+    print(f"| Graph | Edges | Hop counts | Best peer | rgg-graph | Found | {last_column} |\n{'|---' * 7}|")
     gains = [score(name, case, case.space.dimension if give_dimension else None) for name, case in cases.items()]
     mean = np.exp(np.log(gains).mean())
     print(f"\nBest peer's error over ours: geometric mean {mean:.2f}, least {np.min(gains):.2f}.\n")
@@ -80,7 +78,6 @@ def _table(last_column: str, cases: dict[str, Case], give_dimension: bool) -> No
 
 def main(folders: Sequence[str] = ()) -> None:
     warnings.simplefilter("ignore")  # the peers' own
-    reconstruct(simulated(1000, "torus", "gaussian").adjacency)  # compile outside the clock
     _table("Coverage, %", {name: simulated(*given, **more) for name, (*given, more) in SIMULATED.items()}, False)
     if folders:
         _table("With no dimension given", {Path(folder).name: real(Path(folder)) for folder in folders}, True)

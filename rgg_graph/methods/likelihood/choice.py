@@ -16,7 +16,8 @@ from rgg_graph.methods.likelihood.layout import Layout, Shape, first_layout
 from rgg_graph.methods.likelihood.observed import Observed
 from rgg_graph.methods.likelihood.portfolio import CHEAP_EDGES, evident_shape, hub_starts, promising_starts, race
 from rgg_graph.methods.likelihood.starts import path_start, triangle_start
-from rgg_graph.methods.spectral import Spectrum
+from rgg_graph.methods.spectral import Spectrum, slow_modes
+from rgg_graph.queries.search import component_labels
 
 # The search for a dimension ends here. A graph that gets this far has no low-dimensional manifold.
 DIMENSION_LIMIT = 6
@@ -31,6 +32,7 @@ _NEGLIGIBLE_PULLS, _DOUBTFUL_PULLS = 0.01, 0.1  # as variances
 _DEGREE_WITHOUT_GAPS = 80
 _GAIN_FROM_BENDING = 0.05  # nats a held-out edge
 _MOST_EQUALS = 4
+_NODES_IN_A_PATCH = 20_000
 _SAME_LOG_ODDS = 0.3  # RMS difference on held-out edges
 
 
@@ -52,6 +54,9 @@ class Chooser:
             self._starts = list(promising_starts(self.observed, self.spectrum, first, self._hubs, self.rng))
             more = hub_starts(self.observed, first, self.rng) if self._hubs else iter(())
             self._starts += islice(more, 2)
+        if dimension is None and self.observed.node_count > 10 * _NODES_IN_A_PATCH:
+            dimension = self._dimension_of_a_patch()
+            first = dimension or first
         with stage(f"Fitting dimension {first}"):
             rigid, curved = None, self._agreed_start(first)
             if self._thorough:
@@ -101,6 +106,21 @@ class Chooser:
 
     def _converge(self, contender: Contender, rival: Contender | None = None) -> Contender:
         return contender.converge(12 if self._thorough else 8, self._patience, rival)
+
+    def _dimension_of_a_patch(self) -> int | None:
+        """The dimension is local, so a huge graph need not be fitted in several. None if no good patch is found."""
+        start = self._starts[0]
+        gaps = np.linalg.norm(start - start[self.rng.integers(len(start))], axis=1)
+        nodes = np.sort(np.argpartition(gaps, _NODES_IN_A_PATCH)[:_NODES_IN_A_PATCH])
+        patch = self.observed.among(nodes[component_labels(self.observed.adjacency[nodes][:, nodes]) == 0])
+        # With a wide link, most edges leave any patch.
+        if patch.node_count < len(nodes) / 2 or patch.degrees.mean() < 0.7 * self.observed.degrees.mean():
+            return None
+        with stage("Choosing the dimension on a patch"):
+            chooser = Chooser(patch, slow_modes(patch.adjacency, self.rng), self.rng)
+            dimension = chooser.choose(None).layout.dimension
+        self._climbed_to_limit = dimension == DIMENSION_LIMIT
+        return dimension
 
     def _agreed_start(self, dimension: int) -> Contender | None:
         """If two starts lead to the same fit, the graph is easy after all: return it, and call off the costly race."""

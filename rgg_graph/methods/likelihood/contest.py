@@ -44,9 +44,13 @@ class Contender:
         layout = reseated(self.observed, self.latest.advance(), self._rng)
         self.rest()
         self._latest = fit = Round(self.observed, layout, self._rng)
+        earlier_gain = self.last_gain
         self.rounds, self.last_gain = self.rounds + 1, fit.score - self.score
         self.scores.append(fit.score)
-        self.idle_rounds = self.idle_rounds + 1 if self.last_gain < _IDLE_GAIN * self.observed.held_count else 0
+        # Once gains fall steadily, the next one can be foreseen, which saves a round.
+        steady = self.rounds >= 3 and 0 < 4 * self.last_gain < earlier_gain
+        idle = self.last_gain < _IDLE_GAIN * self.observed.held_count * (4 if steady else 1)
+        self.idle_rounds = self.idle_rounds + 1 if idle else 0
         if self.last_gain > -self.noise(fit.held_logits(fit.held)):
             self._keep(fit)
 

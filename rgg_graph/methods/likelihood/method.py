@@ -7,7 +7,7 @@ from numpy.random import Generator
 from scipy import sparse
 
 from rgg_graph.core.arrays import IntArray
-from rgg_graph.core.graph import edge_ends, simple_adjacency
+from rgg_graph.core.graph import simple_adjacency
 from rgg_graph.core.progress import stage
 from rgg_graph.core.report import Finding
 from rgg_graph.methods.evidence import FEWEST_HELD, NO_GEOMETRY, Evidence, Sign, examine, growth_dimension
@@ -38,11 +38,14 @@ def fit_likelihood(adjacency: sparse.csr_array, options: Options) -> Fit:
     rng = np.random.default_rng(options.seed)
     with stage("Looking for geometry"):
         evidence = examine(adjacency, rng, options.require_geometry)
-    order = None
-    if adjacency.shape[0] > _NODES_IN_THE_CACHE:
+    observed, order = Observed.of(evidence.split), None
+    if observed.node_count > _NODES_IN_THE_CACHE:
         order = tree_order(evidence.spectrum.modes[:, :NARROW])
-        adjacency, evidence = _renumbered(evidence, order)
-    observed, whole = Observed.of(evidence.split), Observed.in_full(adjacency, evidence.split.side)
+        observed = observed.among(order)
+        adjacency = observed.adjacency + simple_adjacency(len(order), *observed.held[:2])
+        split = Split(observed.adjacency, *observed.held[:2], observed.side)
+        evidence = Evidence(evidence.sign, split, evidence.spectrum._replace(modes=evidence.spectrum.modes[order]))
+    whole = Observed.in_full(adjacency, observed.side)
     if whole.edge_count < FEWEST_EDGES_A_NODE * whole.node_count:
         fit = _hop_fit(whole, options, _FEW_CYCLES, rng)
     elif is_chain_of_cliques(observed, whole, evidence.spectrum, rng):
@@ -63,18 +66,6 @@ def fit_many(
     """Fit many small components together, and give their edges this mean length."""
     geometry = fit_small(adjacency, component, dimension, np.random.default_rng(seed))
     return replace(geometry, scale=edge_length / mean_edge_length(adjacency, geometry))
-
-
-def _renumbered(evidence: Evidence, order: IntArray) -> tuple[sparse.csr_array, Evidence]:
-    number = np.empty_like(order)
-    number[order] = np.arange(len(order))
-    rows = evidence.split.seen[order]
-    seen = sparse.csr_array((rows.data, number[rows.indices], rows.indptr), rows.shape)
-    seen.sort_indices()
-    _, sources, targets, side = evidence.split
-    held = simple_adjacency(len(order), number[sources], number[targets])
-    split = Split(seen, *edge_ends(held), None if side is None else side[order])
-    return seen + held, Evidence(evidence.sign, split, evidence.spectrum._replace(modes=evidence.spectrum.modes[order]))
 
 
 def _chosen_fit(observed: Observed, whole: Observed, evidence: Evidence, options: Options, rng: Generator) -> Fit:

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from rgg_graph.core.arrays import BoolArray, FloatArray
+from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.core.compiled import BLOCKS
-from rgg_graph.core.graph import edge_ends
+from rgg_graph.core.graph import edge_ends, simple_adjacency
 from rgg_graph.methods.holdout import Split
 from rgg_graph.methods.likelihood.pairs import Pairs
 
@@ -36,6 +36,13 @@ class Observed:
     @classmethod
     def in_full(cls, adjacency: sparse.csr_array, side: BoolArray | None) -> Observed:
         return cls(adjacency, Pairs(np.empty(0, np.int32), np.empty(0, np.int32)), side)
+
+    def among(self, nodes: IntArray) -> Observed:
+        """Return the part of the graph among these nodes, numbered in their order."""
+        held = simple_adjacency(self.node_count, self.held.sources, self.held.targets)[nodes][:, nodes]
+        seen = self.adjacency[nodes][:, nodes]
+        seen.sort_indices()
+        return Observed(seen, Pairs(*edge_ends(held)), None if self.side is None else self.side[nodes])
 
     @property
     def held_count(self) -> int:

@@ -172,7 +172,7 @@ class Chooser:
             if not curved.leads(rigid, rounds=2, margin=1):
                 return rigid
         self._converge(curved, rigid)
-        if rigid and self._simpler_unless_clear(rigid, curved) is rigid:
+        if rigid and self._simpler_unless_clear(rigid.catch_up(curved), curved) is rigid:
             return rigid
         if found := unrolled(curved.latest, self.rng):
             rigid = self._converge(self._enter(*found, dimension), curved)

@@ -64,6 +64,12 @@ class Contender:
             self.advance()
         return self
 
+    def catch_up(self, rival: Contender) -> Contender:
+        """Take one more round if the last one gained more than `rival` now leads by."""
+        if self.noise(rival.held_logits) < rival.score - self.score < self.last_gain:
+            self.advance()
+        return self
+
     def leads(self, other: Contender, rounds: int, margin: float) -> bool:
         """Advance to `rounds`; return whether this is `margin` standard errors ahead of `other` at the same stage."""
         self.converge(rounds)

@@ -7,7 +7,7 @@ parallel loops, survives a fork, and returns to Python often enough for Ctrl-C.
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -39,11 +39,12 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 class _CompileStages(event.Listener):
     def __init__(self) -> None:
         self.open: list[ExitStack] = []
+        self.caller = copy_context()  # kernels mostly compile on the pool's threads, which have no progress listener
 
     def on_start(self, _: event.Event) -> None:
         self.open.append(ExitStack())
         if len(self.open) == 1:
-            self.open[0].enter_context(stage("Compiling (first run only)"))
+            self.open[0].enter_context(self.caller.copy().run(stage, "Compiling (first run only)"))
 
     def on_end(self, _: event.Event) -> None:
         if self.open:

@@ -1,4 +1,4 @@
-"""Whether a connected graph shows any sign of geometry. Needs no fit, so it runs before either method."""
+"""Whether a connected graph shows any sign of geometry. It needs no fit, so a random graph is refused quickly."""
 
 from enum import Enum, auto
 from typing import NamedTuple

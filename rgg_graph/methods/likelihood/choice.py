@@ -14,7 +14,14 @@ from rgg_graph.methods.likelihood.flatten import map_of_sphere, unrolled
 from rgg_graph.methods.likelihood.guesses import guess_dimension, looks_hubbed
 from rgg_graph.methods.likelihood.layout import Layout, Shape, first_layout
 from rgg_graph.methods.likelihood.observed import Observed
-from rgg_graph.methods.likelihood.portfolio import CHEAP_EDGES, evident_shape, hub_starts, promising_starts, race
+from rgg_graph.methods.likelihood.portfolio import (
+    CHEAP_EDGES,
+    SHORT_HEATS,
+    evident_shape,
+    hub_starts,
+    promising_starts,
+    race,
+)
 from rgg_graph.methods.likelihood.starts import path_start, triangle_start
 from rgg_graph.methods.spectral import Spectrum, slow_modes
 from rgg_graph.queries.search import component_labels
@@ -45,6 +52,7 @@ class Chooser:
         self._thorough = self._hubs and observed.edge_count <= THOROUGH_EDGES
         self._climbed_to_limit = False
         self._starts: list[FloatArray] = []  # the most promising first
+        self._raced: list[FloatArray] = []
         self._finalists: list[Contender] = []
 
     def choose(self, dimension: int | None) -> Contender:
@@ -145,7 +153,8 @@ class Chooser:
 
     def _race(self, dimension: int) -> Contender:
         """Keep only the start that ends best on a rigid shape."""
-        field = race(self._starts, lambda start, shape: self._enter(start, shape, dimension), self._patience)
+        self._raced = self._starts
+        field = race(self._raced, lambda start, shape: self._enter(start, shape, dimension), self._patience)
         field.sort(key=lambda entry: -self._converge(entry[0]).score)
         self._finalists, self._starts = [contender for contender, _ in field], [field[0][1]]
         # A sphere has more room to untangle in, so its map is a good flat start.
@@ -159,7 +168,7 @@ class Chooser:
         return max((entry for entry in self._finalists if entry.layout.shape == shape), key=lambda entry: entry.score)
 
     def _simpler_unless_clear(self, simpler: Contender, bent: Contender) -> Contender:
-        """With hubs, bending the map shortens the long edges among them, and so gains a little even if it is wrong."""
+        """With hubs, bending the map or adding a dimension shortens the long edges among them, and so gains a little even if it is wrong."""
         if self._thorough and bent.score < simpler.score + _GAIN_FROM_BENDING * self.observed.held_count:
             return simpler
         return better(simpler, bent, _CLEAR)
@@ -194,13 +203,27 @@ class Chooser:
         """Go up while the next dimension is clearly better. `pacer` shows what the present one had after a round."""
         while (dimension := best.layout.dimension + 1) <= DIMENSION_LIMIT:
             with stage(f"Trying dimension {dimension}"):
-                higher = self._enter(self._starts[0], "flat" if self._thorough else "curved", dimension)
-                if not self._thorough and not higher.leads(pacer, rounds=1, margin=-1):
-                    break
-                if better(best, self._converge(higher, best), _CLEAR) is best:
+                if self._thorough:
+                    higher = self._best_flat(dimension, best)
+                else:
+                    higher = self._enter(self._starts[0], "curved", dimension)
+                    if not higher.leads(pacer, rounds=1, margin=-1):
+                        break
+                if self._simpler_unless_clear(best, self._converge(higher, best)) is best:
                     break
                 best, pacer = higher if self._thorough else self._choose_shape(higher), higher
         return best
+
+    def _best_flat(self, dimension: int, rival: Contender) -> Contender:
+        """A short race, since the start that won in one dimension may stick in the next."""
+        field = race(
+            self._raced,
+            lambda start, shape: self._enter(start, shape, dimension),
+            self._patience,
+            ("flat",),
+            SHORT_HEATS,
+        )
+        return max((self._converge(contender, rival) for contender, _ in field), key=lambda contender: contender.score)
 
     def _descend(self, best: Contender) -> Contender:
         """Go down while the next dimension is no worse."""

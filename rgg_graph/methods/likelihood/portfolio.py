@@ -21,7 +21,7 @@ CHEAP_EDGES = 50_000
 _DEGREE_FOR_TRIANGLES, _DEGREE_FOR_HOPS = 16, 8
 # The rounds that each entrant has had by the end of a heat, and how many go on.
 _HEATS = ((2, 6), (4, 3))
-_RIGID_SHAPES: tuple[Shape, ...] = ("flat", "sphere")
+SHORT_HEATS = ((1, 5), (3, 2))
 
 
 def promising_starts(
@@ -57,9 +57,13 @@ def evident_shape(start: FloatArray, dimension: int) -> Shape | None:
 
 
 def race(
-    candidates: list[FloatArray], enter: Callable[[FloatArray, Shape], Contender], patience: int
+    candidates: list[FloatArray],
+    enter: Callable[[FloatArray, Shape], Contender],
+    patience: int,
+    shapes: tuple[Shape, ...] = ("flat", "sphere"),
+    heats: tuple[tuple[int, int], ...] = _HEATS,
 ) -> list[tuple[Contender, FloatArray]]:
-    """Run every start on both rigid shapes, dropping the worst after each heat. Return those left."""
+    """Run every start on each shape, dropping the worst after each heat. Return those left."""
 
     def run(contender: Contender, rounds: int) -> Contender:
         contender.converge(rounds, patience)
@@ -68,9 +72,9 @@ def race(
         return contender
 
     finalists = []
-    for shape in _RIGID_SHAPES:  # apart, since a sphere gains faster at first
-        field = [(run(enter(start, shape), _HEATS[0][0]), start) for start in candidates]
-        for rounds, survivors in _HEATS:
+    for shape in shapes:  # apart, since a sphere gains faster at first
+        field = [(run(enter(start, shape), heats[0][0]), start) for start in candidates]
+        for rounds, survivors in heats:
             field = sorted(field, key=lambda entry: -run(entry[0], rounds).score)[:survivors]
         finalists += field
     return finalists

@@ -168,7 +168,7 @@ class Chooser:
         return max((entry for entry in self._finalists if entry.layout.shape == shape), key=lambda entry: entry.score)
 
     def _simpler_unless_clear(self, simpler: Contender, bent: Contender) -> Contender:
-        """With hubs, bending the map or adding a dimension shortens the long edges among them, and so gains a little even if it is wrong."""
+        """A bend or an extra dimension shortens the long edges among hubs, and so gains a little even if wrong."""
         if self._thorough and bent.score < simpler.score + _GAIN_FROM_BENDING * self.observed.held_count:
             return simpler
         return better(simpler, bent, _CLEAR)

@@ -162,7 +162,7 @@ class Chooser:
             start = map_of_sphere(sphere.layout.points, self.rng)
             self._finalists.append(self._converge(self._enter(start, "flat", dimension)))
         flat, sphere = self._best_finalist("flat"), self._best_finalist("sphere")
-        return better(flat, sphere, _CLEAR) if sphere.layout.closed else self._simpler_unless_clear(flat, sphere)
+        return self._simpler_unless_clear(flat, sphere)
 
     def _best_finalist(self, shape: Shape) -> Contender:
         return max((entry for entry in self._finalists if entry.layout.shape == shape), key=lambda entry: entry.score)

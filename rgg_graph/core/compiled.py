@@ -8,13 +8,16 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
+from functools import cache
+from hashlib import sha256
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 from numba.core import event
-from threadpoolctl import threadpool_limits
 
+from rgg_graph.core.blas import serial_blas
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.progress import stage
 
@@ -27,8 +30,17 @@ BLOCKS = 8
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("thread_pool", default=None)
 
 
+@cache
+def _sources_digest() -> str:
+    """Return a digest of every file from which a kernel can take code or constants, other than its own."""
+    files = [Path(__file__), *sorted((Path(__file__).parents[1] / "methods").rglob("*.py"))]
+    return sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` on first use, and keep the code on disk where a folder is writable."""
+    # Numba names its cache after the function, and notices changes to the function's own file only.
+    function.__qualname__ += f"_{_sources_digest()}"
     options: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
     try:
         return numba.njit(cache=True, **options)(function)
@@ -57,10 +69,9 @@ def using_threads(threads: int | None = None) -> Iterator[None]:
     if threads is not None and threads < 1:
         raise InputError(f"threads must be at least 1, not {threads}.")
     count = min(threads or numba.config.NUMBA_NUM_THREADS, BLOCKS)  # type: ignore[attr-defined]
-    # Threaded BLAS would change the order of sums, and with it the result.
     with (
-        ThreadPoolExecutor(count) as pool,
-        threadpool_limits(1, "blas"),
+        serial_blas() as limit_thread,
+        ThreadPoolExecutor(count, initializer=limit_thread) as pool,
         event.install_listener("numba:compile", _CompileStages()),
     ):
         token = _pool.set(pool if count > 1 else None)

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from rgg_graph.adapters.dispatch import as_graph, is_a
-from rgg_graph.adapters.igraph_graphs import vertex_ends
+from rgg_graph.adapters.igraph_graphs import BY_INDEX, from_igraph, vertex_ids
+from rgg_graph.adapters.sides import prefix_sides
 from rgg_graph.core.arrays import IntArray
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph, pair_keys
-from rgg_graph.core.ids import id_array
+from rgg_graph.core.ids import ABSENT
 
 
 def annotate(target: Any, graph: Graph, values: np.ndarray, name: str) -> None:
@@ -38,20 +39,25 @@ def annotate(target: Any, graph: Graph, values: np.ndarray, name: str) -> None:
 
 
 def _matching_igraph_edges(target: Any, fitted: Graph) -> IntArray:
-    """A fit may know the vertices by index, as a fit of their matrix does, or by names of any type."""
-    ends = vertex_ends(target)
-    has_names = "name" in target.vertex_attributes()
-    if not has_names or fitted.ids.dtype != object:
+    """A fit knows the vertices by name or, as a fit of their matrix does, by index."""
+    named = vertex_ids(target, fitted.id_attribute or "name") is not None and fitted.id_attribute != BY_INDEX
+    if named:
         try:
-            return matching_edges(Graph(np.arange(target.vcount()), *ends), fitted)
+            return matching_edges(from_igraph(target, fitted.id_attribute), fitted)
         except InputError:
-            if not has_names:
+            # A subgraph has indices of its own, which could match by chance.
+            if fitted.id_attribute or fitted.vertex_numbers is not None or target.vcount() != fitted.node_count:
                 raise
-    return matching_edges(Graph(id_array(target.vs["name"]), *ends), fitted)
+    by_index = from_igraph(target, BY_INDEX)
+    if fitted.vertex_numbers is not None and target.vcount() <= fitted.node_count:
+        by_index = replace(by_index, ids=fitted.ids[fitted.vertex_numbers[: target.vcount()]])
+    return matching_edges(by_index, fitted)
 
 
 def matching_edges(own: Graph, fitted: Graph) -> IntArray:
     """Return for each edge of `own` the position of an edge of `fitted` between the same two nodes."""
+    if fitted.prefixed and (fitted.find(own.ids[:1]) == ABSENT).all():
+        own = prefix_sides(replace(own, end_names=fitted.end_names))
     number = fitted.find(own.ids)
     renumbered = replace(fitted, sources=number[own.sources], targets=number[own.targets])
     wanted, known = (pair_keys(graph.sources, graph.targets) for graph in (renumbered, fitted))

@@ -1,48 +1,63 @@
 """Adjacency matrices, edge arrays and lists of edges."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from rgg_graph.adapters.sides import prefix_sides, runs_both_ways
+from rgg_graph.core.arrays import IntArray
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph
 
 # NetworkX's longest edge tuple is (source, target, key, data).
 _LONGEST_EDGE = 4
+MATRIX_ENDS = ("row", "column")
 
 
-def from_matrix(matrix: Any, ids: Iterable[Any] | None = None) -> Graph:
+def from_matrix(matrix: Any, two_sided: bool | None = None) -> Graph:
     """Read a sparse or dense adjacency matrix. Its edges are those of `matrix.nonzero()`, in that order."""
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+    if matrix.ndim != 2 or not (two_sided or matrix.shape[0] == matrix.shape[1]):
         raise InputError(
             f"An adjacency matrix must be square, not of shape {matrix.shape}. "
-            "For a bipartite matrix B, pass scipy.sparse.block_array([[None, B], [B.T, None]])."
+            "If its rows and columns are the two sides of a bipartite graph, pass two_sided=True."
         )
+    sources, targets = nonzero_entries(matrix)
+    graph = Graph(np.arange(max(matrix.shape)), sources.astype(np.int32), targets.astype(np.int32), None, MATRIX_ENDS)
+    is_adjacency = matrix.shape[0] == matrix.shape[1] and (not two_sided or runs_both_ways(graph))
+    return graph if is_adjacency else prefix_sides(graph, matrix.shape)
+
+
+def nonzero_entries(matrix: Any) -> tuple[IntArray, IntArray]:
+    """Return the row and the column of each edge of a matrix."""
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"An adjacency matrix must hold real numbers, not {matrix.dtype}.")
     if matrix.dtype.kind == "f" and not np.isfinite(matrix.tocoo().data if sparse.issparse(matrix) else matrix).all():
         raise InputError("The adjacency matrix holds NaN or infinity. Put 0 where there is no edge.")
-    sources, targets = matrix.nonzero()
-    if ids is not None:
-        return Graph.from_numbered(ids, sources, targets)
-    return Graph(np.arange(matrix.shape[0]), sources.astype(np.int32), targets.astype(np.int32))
+    return matrix.nonzero()
 
 
-def from_array(source: Any) -> Graph:
+def from_columns(sources: Any, targets: Any, names: tuple[str, str] = ("source", "target")) -> Graph:
+    """Read the ids at the starts and at the ends of the edges."""
+    return replace(Graph.from_ends(sources, targets), end_names=names)
+
+
+def from_array(source: Any, two_sided: bool | None = None) -> Graph:
     """Read edges of shape (m, 2) or (2, m), or a dense adjacency matrix."""
     array = np.asarray(source)
     if array.ndim == 1 and (array.dtype == object or array.dtype.names or not len(array)):
         return from_pairs(array.tolist())
     if array.ndim == 2 and 2 in array.shape:
-        return Graph.from_ends(*map(whole_numbers, array.T if array.shape[1] == 2 else array))
-    if array.ndim == 2 and array.shape[0] == array.shape[1]:
-        return from_matrix(array)
+        return from_columns(*map(whole_numbers, array.T if array.shape[1] == 2 else array))
+    if array.ndim == 2 and (array.shape[0] == array.shape[1] or (two_sided and min(array.shape) > _LONGEST_EDGE)):
+        return from_matrix(array, two_sided)
     raise InputError(
         f"An array of shape {array.shape} is neither edges, of shape (m, 2), nor a square adjacency matrix. "
-        "If its first two columns are the edges, pass array[:, :2]."
+        "If its first two columns are the edges, pass array[:, :2]. If its rows and columns are two kinds of node, "
+        "pass it as a sparse matrix, with two_sided=True."
     )
 
 
@@ -69,7 +84,7 @@ def from_pairs(source: Iterable[Any]) -> Graph:
             raise InputError(f"Each edge must be a pair (source, target), not {example!r:.60}.")
     lengths = set(map(len, rows))
     if len(rows) == 2 and max(lengths) > _LONGEST_EDGE:
-        return Graph.from_ends(*rows)
+        return from_columns(*rows)
     if lengths == {len(rows)} and len(rows) > _LONGEST_EDGE:
         return from_matrix(np.asarray(rows))
     if not all(2 <= length <= _LONGEST_EDGE for length in lengths):
@@ -77,4 +92,4 @@ def from_pairs(source: Iterable[Any]) -> Graph:
         raise InputError(f"Each edge must be a pair (source, target), not {example!r:.60}.")
     if not all(hasattr(kind, "__getitem__") for kind in set(map(type, rows))):
         rows = list(map(tuple, rows))
-    return Graph.from_ends(map(itemgetter(0), rows), map(itemgetter(1), rows))
+    return from_columns(map(itemgetter(0), rows), map(itemgetter(1), rows))

@@ -19,28 +19,30 @@ def is_a(value: Any, library: str, kind: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(library), kind, ()))
 
 
-def as_graph(source: Any) -> Graph:
-    """Return `source` in NumPy form. Weights and directions play no part in it."""
+def as_graph(source: Any, two_sided: bool | None = None, node_id: str | None = None) -> Graph:
+    """Return `source` in NumPy form. `two_sided` lets a matrix be of any shape; `with_sides` does the rest."""
+    if is_a(source, "igraph", "Graph"):
+        return from_igraph(source, node_id)
+    if isinstance(source, str | os.PathLike):
+        from rgg_graph.adapters.files import read_edges
+
+        return read_edges(source, node_id=node_id).graph
+    if node_id is not None:
+        raise InputError(f"node_id is for igraph graphs and the paths of files, not for {type(source).__name__}.")
     if isinstance(source, Graph):
         return source
     if hasattr(source, "read_graph"):
         return source.read_graph()
     if sparse.issparse(source):
-        return arrays.from_matrix(source)
-    if is_a(source, "igraph", "Graph"):
-        return from_igraph(source)
+        return arrays.from_matrix(source, two_sided)
     if is_a(source, "networkx", "Graph"):
         return from_networkx(source)
-    if isinstance(source, str | os.PathLike):
-        from rgg_graph.adapters.files import read_edges
-
-        return read_edges(source).graph
     if is_a(source, "pandas", "DataFrame") or hasattr(source, "__arrow_c_stream__"):
         from rgg_graph.adapters.frames import from_frame
 
-        return from_frame(source)
+        return from_frame(source, two_sided)
     if hasattr(source, "__array__"):
-        return arrays.from_array(source)
+        return arrays.from_array(source, two_sided)
     if isinstance(source, Iterable) and not isinstance(source, bytes | dict):
         return arrays.from_pairs(source)
     raise InputError(

@@ -28,6 +28,7 @@ def missing_links(
     nodes: IntArray,
     hubs: IntArray,
     count: int,
+    two_sided: bool,
 ) -> tuple[IntArray, IntArray]:
     """Return the `count` likeliest pairs that are not edges and start at one of `nodes`, likeliest first.
 
@@ -61,5 +62,10 @@ def missing_links(
         near_side = nodes[: int(_HUB_PAIRS**0.5)]
         far_side = hubs[: _HUB_PAIRS // len(near_side)]
         keep_likelier(np.repeat(near_side, len(far_side)), np.tile(far_side, len(near_side)))
-    latent.explore(nodes, lambda rows, targets, _: keep_likelier(nodes[rows], targets))
+
+    def inspect(rows: IntArray, targets: IntArray, hops: int | None) -> BoolArray:
+        # All nodes at an even hop count are on one's own side, and say nothing of those a hop further.
+        return keep_likelier(nodes[rows], targets) | (two_sided and hops is not None and hops % 2 == 0)
+
+    latent.explore(nodes, inspect)
     return ends[0], ends[1]

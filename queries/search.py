@@ -6,7 +6,7 @@ import igraph
 import numpy as np
 from scipy import sparse
 
-from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
+from rgg_graph.core.arrays import FloatArray, IntArray
 from rgg_graph.core.graph import edge_ends
 
 # igraph returns Python lists at 32 bytes an entry, so ask for this many entries at a time.
@@ -41,15 +41,6 @@ def component_labels(adjacency: sparse.csr_array) -> IntArray:
         joins = sparse.csr_array((np.ones(across.sum(), bool), (sources[across], targets[across])), (count, count))
         labels = np.array(to_igraph(count, *joins.nonzero()).connected_components().membership, np.int32)[labels]
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable")).astype(np.int32)[labels]
-
-
-def bipartite_sides(adjacency: sparse.csr_array) -> BoolArray | None:
-    """Return each node's side, or None if the graph is not bipartite."""
-    some = adjacency[:: max(1, adjacency.shape[0] // 8)][:8]
-    if (some @ adjacency).multiply(some).nnz:  # a triangle
-        return None
-    bipartite, sides = to_igraph(adjacency.shape[0], *edge_ends(adjacency)).is_bipartite(return_types=True)
-    return np.array(sides) if bipartite else None
 
 
 def joining_edges(labels: IntArray, sources: IntArray, targets: IntArray, costs: FloatArray) -> IntArray:

@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 from rgg_graph.adapters.dispatch import as_graph
+from rgg_graph.adapters.sides import with_sides
 from rgg_graph.core.arrays import Link
 from rgg_graph.core.compiled import using_threads
 from rgg_graph.core.errors import InputError
@@ -32,6 +33,8 @@ def reconstruct(
     method: str | ClusterNet = "likelihood",
     seed: int = 0,
     *,
+    two_sided: bool | None = None,
+    node_id: str | None = None,
     require_geometry: bool = True,
     threads: int | None = None,
 ) -> Reconstruction:
@@ -46,6 +49,9 @@ def reconstruct(
         dimension: The dimension of the manifold. Chosen from the data if not given.
         method: "likelihood", or "cluster-net" or a `ClusterNet` for the paper's algorithms, which need `link`.
         seed: The same seed and node ids give the same distances.
+        two_sided: Whether the starts and the ends of the edges are two kinds of node, each with ids of its own, as
+            users and films are. If not given, a graph whose edges show that they are is refused.
+        node_id: The vertex attribute of an igraph graph, or of a file, to use as the id; "index" for igraph's indices.
         require_geometry: Whether to refuse a graph that shows no geometry.
         threads: The most threads to use; by default one a core.
 
@@ -55,16 +61,18 @@ def reconstruct(
         TooLargeError: The fit would not fit in memory.
     """
     options = _checked_options(link, sparsity, dimension, seed, require_geometry)
+    if two_sided not in (None, True, False):
+        raise InputError(f"two_sided must be True, False or None, not {two_sided!r}.")
     name, chosen = _method(method, options)
     with using_threads(threads):
-        numbered = as_graph(graph)
+        numbered = with_sides(as_graph(graph, two_sided, node_id), two_sided)
         if name == "likelihood":  # cluster-net's needs follow from its scales, and it checks them itself
             nodes, edges = numbered.node_count, numbered.adjacency.nnz // 2
             work = f"Fitting {nodes:,} nodes and {edges:,} edges"
             require_memory(peak_bytes(nodes, edges), work, "Fit a part of the graph, or use a larger machine.")
-        geometry, finding, components = fit_components(numbered.adjacency, chosen, options)
+        geometry, finding, components = fit_components(numbered, chosen, options)
     unit = "mean edge length" if link is None else "the link's unit"
-    report = Report(**vars(finding), method=name, unit=unit, components=components)
+    report = Report(**vars(finding), method=name, unit=unit, components=components, sides=geometry.side_sizes)
     return Reconstruction(numbered, geometry, report, threads)
 
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from rgg_graph.core.arrays import IntArray
+from rgg_graph.core.arrays import BoolArray, IntArray, ReadOnlyArrays
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.ids import ABSENT, IdIndex, distinct_ids, id_array, id_order
 
@@ -38,7 +38,7 @@ def edge_ends(adjacency: sparse.csr_array) -> tuple[IntArray, IntArray]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Graph:
+class Graph(ReadOnlyArrays):
     """Node ids, and the input's edges as node numbers, in the input's order, loops and repeats included.
 
     Node numbers follow from the set of ids alone, so that the order of the input cannot change a result.
@@ -48,12 +48,20 @@ class Graph:
         sources: The node number at which each edge starts.
         targets: The node number at which each edge ends.
         vertex_numbers: Where the ids are the names of igraph vertices, the node number of each vertex index.
+        end_names: What the input calls the starts and the ends of its edges, if each could have ids of its own.
+        side: Whether each node is of the second kind, where the input has two kinds.
+        prefixed: Whether the ids were made distinct as "<end name>:<id>".
+        id_attribute: The igraph vertex attribute that the user chose for the ids.
     """
 
     ids: np.ndarray
     sources: IntArray
     targets: IntArray
     vertex_numbers: IntArray | None = None
+    end_names: tuple[str, str] | None = None
+    side: BoolArray | None = None
+    prefixed: bool = False
+    id_attribute: str | None = None
 
     @classmethod
     def from_numbered(
@@ -61,7 +69,7 @@ class Graph:
     ) -> Graph:
         """Build a graph from distinct `ids` in any order, and edges given as positions in `ids`.
 
-        With `keep_indices`, the ids are text, and `numbers` takes an integer for a position in `ids`.
+        With `keep_indices`, `numbers` also takes an integer for a position in `ids`.
         """
         given = id_array(ids)
         order = id_order(given)
@@ -77,12 +85,19 @@ class Graph:
             raise InputError(f"There are {len(ends[0]):,} sources but {len(ends[1]):,} targets.")
         ids, positions = distinct_ids(np.concatenate(ends))
         graph = cls.from_numbered(ids, *np.split(positions, 2))
-        if ids.dtype == object and (missing := np.fromiter(map(_is_missing, graph.ids), bool)).any():
+        if ids.dtype == object and (missing := np.fromiter(map(is_missing, graph.ids), bool)).any():
             edge = np.argmax(missing[graph.sources] | missing[graph.targets])
             raise InputError(
                 f"Edge {edge} (counting from 0) has a missing end: ({ends[0][edge]!r}, {ends[1][edge]!r})."
             )
         return graph
+
+    def with_marked_sides(self, marks: Sequence[Any]) -> Graph:
+        """Take `marks`, one for each node, as its side, if all are true or false and every edge joins one of each."""
+        if not marks or not all(isinstance(mark, int | np.bool_ | np.integer) and 0 <= mark <= 1 for mark in marks):
+            return self
+        side = np.array(marks, bool)
+        return self if (side[self.sources] == side[self.targets]).any() else replace(self, side=side)
 
     def __repr__(self) -> str:
         return f"Graph({self.size_in_words})"
@@ -111,20 +126,36 @@ class Graph:
         """Return the node number of each id. As in igraph, named vertices answer to their indices too."""
         wanted = id_array(nodes)
         found = self.find(wanted)
+        if self.vertex_numbers is not None:
+            found = self._or_by_index(wanted, found, self.vertex_numbers)
         if found.min(initial=0) == ABSENT:
             raise InputError(self._no_node(wanted.item(found.argmin())))
         return found
 
     def find(self, nodes: Iterable[Any]) -> IntArray:
-        """Like `numbers`, with ABSENT for an id that is not in the graph."""
+        """Return the node number of each id, or ABSENT. Vertex indices do not count as ids."""
         wanted = id_array(nodes)
-        if self.vertex_numbers is None:
-            return self._index.find(wanted)
-        found = self._index.find(wanted) if wanted.dtype == object else np.full(len(wanted), ABSENT, np.int32)
-        unnamed = np.flatnonzero(found == ABSENT)
-        indices = self._vertex_index.find(wanted[unnamed])
-        found[unnamed] = np.where(indices == ABSENT, ABSENT, self.vertex_numbers[indices])
-        return found
+        if wanted.dtype != object and not self.has_numbers_for_ids:
+            return np.full(len(wanted), ABSENT, np.int32)
+        return self._index.find(wanted)
+
+    @property
+    def has_numbers_for_ids(self) -> bool:
+        """Whether any id may equal a number. Numbers are sorted first, then text and tuples."""
+        return self.ids.dtype != object or (len(self.ids) > 0 and not isinstance(self.ids[0], str | tuple))
+
+    def _or_by_index(self, wanted: np.ndarray, by_name: IntArray, vertex_numbers: IntArray) -> IntArray:
+        open_ = np.flatnonzero((by_name == ABSENT) | self.has_numbers_for_ids)
+        indices = self._vertex_index.find(wanted[open_])
+        open_, by_index = open_[indices != ABSENT], vertex_numbers[indices[indices != ABSENT]]
+        if (clash := (by_name[open_] != ABSENT) & (by_name[open_] != by_index)).any():
+            node, other = wanted.item(open_[clash][0]), self.ids.item(by_index[clash][0])
+            raise InputError(
+                f"{node!r} is the name of one vertex, and the index of another, named {other!r}. "
+                "Say which you mean: reconstruct(graph, node_id='name') or node_id='index'."
+            )
+        by_name[open_] = by_index
+        return by_name
 
     @cached_property
     def _vertex_index(self) -> IdIndex:
@@ -135,7 +166,7 @@ class Graph:
         return f"No node {node!r} in the graph." + (f" Its ids look like {examples}." if examples else "")
 
 
-def _is_missing(node: Any) -> bool:
-    # NaN and NaT differ from themselves; pandas' NA answers with neither True nor False.
+def is_missing(node: Any) -> bool:
+    """NaN and NaT differ from themselves; pandas' NA answers with neither True nor False."""
     same = node == node
     return node is None or not (same is True or same is np.True_)

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
+from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray, ReadOnlyArrays
 
 Verdict: TypeAlias = Literal["geometric", "weak", "none"]
 
 
 @dataclass(frozen=True, eq=False)
-class LinkCurve:
+class LinkCurve(ReadOnlyArrays):
     """The chance of an edge between two typical nodes at each of some rising distances, sparsity included."""
 
     distances: FloatArray
@@ -17,7 +17,7 @@ class LinkCurve:
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOut:
+class HeldOut(ReadOnlyArrays):
     """How well a fit predicts pairs that it did not see.
 
     Attributes:
@@ -63,7 +63,7 @@ class Finding:
 
 
 @dataclass(frozen=True, eq=False)
-class Components:
+class Components(ReadOnlyArrays):
     """The connected components, largest first: nodes and simple edges in each, and whether it was fitted."""
 
     sizes: IntArray
@@ -83,8 +83,10 @@ class Report(Finding):
         method: "likelihood" or "cluster-net".
         unit: What a distance of 1 is: "mean edge length" or "the link's unit".
         components: Every component, isolated nodes included.
+        sides: The number of nodes on each side of a two-sided graph, or None.
     """
 
     method: str
     unit: str
     components: Components = field(repr=False)
+    sides: tuple[int, int] | None = None

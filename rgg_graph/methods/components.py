@@ -9,11 +9,12 @@ from scipy import sparse
 
 from rgg_graph.core.arrays import BoolArray, IntArray
 from rgg_graph.core.errors import InputError, NoGeometryError
-from rgg_graph.core.graph import edge_ends
+from rgg_graph.core.graph import Graph, edge_ends
 from rgg_graph.core.report import Components, Finding, LinkCurve
 from rgg_graph.methods.geometry import Fit, Geometry, Options
-from rgg_graph.methods.patchwork import NOT_FITTED, Patchwork
+from rgg_graph.methods.patchwork import NO_SIDE, NOT_FITTED, Patchwork
 from rgg_graph.queries.search import component_labels
+from rgg_graph.queries.sides import find_sides
 
 FEWEST_NODES = 6
 # A component gets a model of its own if it is this large, or if it is among the first few and not tiny.
@@ -21,16 +22,15 @@ _LARGE, _FIRST_FEW, _NOT_TINY = 2000, 4, 100
 
 
 class Method(NamedTuple):
-    """`one` fits a connected graph. `many` fits small components together, given dimension, edge length and seed."""
+    """`one` fits a connected graph. `many` fits small components together, given their mean edge length."""
 
     one: Callable[[sparse.csr_array, Options], Fit]
-    many: Callable[[sparse.csr_array, IntArray, int, float, int], Geometry] | None
+    many: Callable[[sparse.csr_array, IntArray, float, Options], Geometry] | None
 
 
-def fit_components(
-    adjacency: sparse.csr_array, method: Method, options: Options
-) -> tuple[Patchwork, Finding, Components]:
+def fit_components(graph: Graph, method: Method, options: Options) -> tuple[Patchwork, Finding, Components]:
     """Fit each component that can be fitted. The finding is that of the largest of them."""
+    adjacency = graph.adjacency
     if not adjacency.nnz:
         raise InputError(f"The graph has {adjacency.shape[0]} nodes and no edges between different nodes.")
     component = component_labels(adjacency)
@@ -41,9 +41,17 @@ def fit_components(
         raise InputError(_why_nothing_fits(int(sizes[0])))
     part, local = np.full(len(component), NOT_FITTED, np.int32), np.zeros(len(component), np.int32)
     parts: list[Geometry] = []
+    side = np.full(len(component), NO_SIDE, np.int8) if graph.side is None else graph.side.astype(np.int8)
 
     def subgraph(nodes: IntArray) -> sparse.csr_array:
         return adjacency if len(nodes) == len(component) else adjacency[nodes][:, nodes]
+
+    def sides_of(nodes: IntArray, among: sparse.csr_array) -> BoolArray | None:
+        found = find_sides(among) if graph.side is None else graph.side[nodes]
+        if found is None:
+            return None
+        side[nodes] = found
+        return found ^ found[0]  # which side the input calls the first must not change the fit
 
     def add(nodes: IntArray, geometry: Geometry) -> None:
         part[nodes], local[nodes] = len(parts), np.arange(len(nodes))
@@ -52,8 +60,9 @@ def fit_components(
     finding, edge_length = _NOTHING_FITTED, 1.0
     for label in np.flatnonzero(_deserve_a_model(sizes, waiting)):
         nodes, waiting[label] = np.flatnonzero(component == label), False
+        among, sparsity = subgraph(nodes), options.sparsity or finding.sparsity
         try:
-            fit = method.one(subgraph(nodes), replace(options, sparsity=options.sparsity or finding.sparsity))
+            fit = method.one(among, replace(options, sparsity=sparsity, side=sides_of(nodes, among)))
         except (InputError, NoGeometryError):
             if not parts:
                 raise
@@ -62,15 +71,31 @@ def fit_components(
         if len(parts) == 1:
             finding = fit.finding
             if options.link:
-                edge_length = float(
-                    fit.geometry.distances(*(local[nodes][end] for end in edge_ends(subgraph(nodes)))).mean()
-                )
+                edge_length = float(fit.geometry.distances(*(local[nodes][end] for end in edge_ends(among))).mean())
     if waiting.any() and method.many:
         nodes = np.flatnonzero(waiting[component])
         labels = (np.cumsum(waiting) - 1)[component[nodes]]
-        add(nodes, method.many(subgraph(nodes), labels, min(finding.dimension, 3), edge_length, options.seed))
+        among = subgraph(nodes)
+        shared = replace(options, dimension=min(finding.dimension, 3), side=sides_of(nodes, among))
+        add(nodes, method.many(among, labels, edge_length, shared))
     fitted = np.bincount(component, part != NOT_FITTED) > 0
-    return Patchwork(component, part, local, tuple(parts), edge_length), finding, Components(sizes, edges, fitted)
+    geometry = Patchwork(component, part, local, tuple(parts), edge_length)
+    if (side != NO_SIDE).any():
+        side = side if graph.side is not None else _starts_first(graph, component, side)
+        geometry = replace(geometry, side=side, chance_within_a_side=_chance_within_a_side(adjacency, component, side))
+    return geometry, finding, Components(sizes, edges, fitted)
+
+
+def _starts_first(graph: Graph, component: IntArray, side: IntArray) -> IntArray:
+    """Number each component's sides so that most edges start on side 0, which tells kinds of node in a table."""
+    balance = np.bincount(component[graph.sources], side[graph.sources] - side[graph.targets], component.max() + 1)
+    return np.where((balance > 0)[component] & (side != NO_SIDE), 1 - side, side).astype(np.int8)
+
+
+def _chance_within_a_side(adjacency: sparse.csr_array, component: IntArray, side: IntArray) -> float:
+    sources, targets = (side[end] for end in edge_ends(adjacency))
+    sizes = np.bincount((2 * component + side)[side != NO_SIDE]).astype(float)
+    return np.count_nonzero((sources == targets) & (sources != NO_SIDE)) / max(float(sizes @ (sizes - 1)) / 2, 1)
 
 
 def _deserve_a_model(sizes: IntArray, can_be_fitted: BoolArray) -> BoolArray:

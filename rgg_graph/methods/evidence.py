@@ -9,6 +9,7 @@ from scipy import sparse
 
 from rgg_graph.core.errors import NoGeometryError
 from rgg_graph.core.graph import edge_ends
+from rgg_graph.methods.geometry import Options
 from rgg_graph.methods.holdout import Split, hold_out
 from rgg_graph.methods.spectral import Spectrum, slow_modes
 from rgg_graph.queries.search import path_lengths, to_igraph
@@ -39,12 +40,12 @@ class Evidence(NamedTuple):
     spectrum: Spectrum
 
 
-def examine(adjacency: sparse.csr_array, rng: Generator, require_geometry: bool) -> Evidence:
-    """Hold edges out and test them. With `require_geometry`, raise `NoGeometryError` if there is no sign."""
-    split = hold_out(adjacency, rng)
+def examine(adjacency: sparse.csr_array, rng: Generator, options: Options) -> Evidence:
+    """Hold edges out and test them. If the options require geometry, raise `NoGeometryError` if there is no sign."""
+    split = hold_out(adjacency, options.side, rng)
     spectrum = slow_modes(split.seen, rng)
     sign = _sign(adjacency, split, spectrum, rng)
-    if sign is Sign.NONE and require_geometry:
+    if sign is Sign.NONE and options.require_geometry:
         raise NoGeometryError(
             f"No geometry found. {NO_GEOMETRY} To get distances anyway, pass require_geometry=False or --force."
         )

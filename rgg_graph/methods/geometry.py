@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from scipy import sparse
 
-from rgg_graph.core.arrays import FloatArray, IntArray, Link
+from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray, Link
 from rgg_graph.core.graph import edge_ends
 from rgg_graph.core.report import Finding
 
@@ -36,13 +36,14 @@ class Geometry(ABC):
 
 @dataclass(frozen=True)
 class Options:
-    """The user's choices, checked."""
+    """The user's choices, checked, and each node's side if the graph has two."""
 
     link: Link | None = None
     sparsity: float | None = None
     dimension: int | None = None
     seed: int = 0
     require_geometry: bool = True
+    side: BoolArray | None = None
 
 
 @dataclass(frozen=True, eq=False)

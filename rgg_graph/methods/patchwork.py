@@ -8,7 +8,7 @@ import numpy as np
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.methods.geometry import Geometry
 
-NOT_FITTED = -1
+NOT_FITTED = NO_SIDE = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,8 @@ class Patchwork(Geometry):
         part: Each node's index in `parts`, or NOT_FITTED. One part may hold many small components.
         local: Each node's number within its part.
         edge_length: The mean length of a fitted edge, given to every pair in a component too small to fit.
+        side: Each node's side, 0 or 1, or NO_SIDE in a component without sides; None if no component has them.
+        chance_within_a_side: The chance of an edge between two nodes of one side, wherever they are.
     """
 
     component: IntArray
@@ -27,6 +29,12 @@ class Patchwork(Geometry):
     local: IntArray
     parts: tuple[Geometry, ...]
     edge_length: float
+    side: IntArray | None = None
+    chance_within_a_side: float = 0.0
+
+    @property
+    def side_sizes(self) -> tuple[int, int] | None:
+        return None if self.side is None else (int((self.side == 0).sum()), int((self.side == 1).sum()))
 
     @property
     def fitted(self) -> BoolArray:
@@ -40,7 +48,11 @@ class Patchwork(Geometry):
         return self._by_part(sources, targets, lambda part: part.standard_errors, np.inf, self.edge_length)
 
     def probabilities(self, sources: IntArray, targets: IntArray) -> FloatArray:
-        return self._by_part(sources, targets, lambda part: part.probabilities, 0.0, 0.5)
+        chances = self._by_part(sources, targets, lambda part: part.probabilities, 0.0, 0.5)
+        if self.side is not None:
+            alike = (self.side[sources] == self.side[targets]) & (self.side[sources] != NO_SIDE) & (sources != targets)
+            chances[alike & (self.component[sources] == self.component[targets])] = self.chance_within_a_side
+        return chances
 
     def embedding(self) -> FloatArray:
         """Components may overlap, and nodes that were not fitted are at the origin."""

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
+from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray, read_only
 from rgg_graph.core.compiled import in_parallel, using_threads
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph, pair_keys
 from rgg_graph.core.memory import require_memory
 from rgg_graph.core.progress import stage
 from rgg_graph.core.report import Report
-from rgg_graph.methods.patchwork import Patchwork
+from rgg_graph.methods.patchwork import NO_SIDE, Patchwork
 from rgg_graph.queries.search import to_igraph
 from rgg_graph.result.route import Route
 
@@ -111,22 +111,22 @@ class Reconstruction:
     @cached_property
     def edge_distances(self) -> FloatArray:
         """The latent distance of each edge of the input, in its order; 0 for a loop."""
-        return self._distances(self.graph.sources, self.graph.targets)
+        return read_only(self._distances(self.graph.sources, self.graph.targets))
 
     @cached_property
     def edge_standard_errors(self) -> FloatArray:
         """The standard error of each of `edge_distances`."""
-        return self._standard_errors(self.graph.sources, self.graph.targets)
+        return read_only(self._standard_errors(self.graph.sources, self.graph.targets))
 
     @cached_property
     def edge_probabilities(self) -> FloatArray:
         """The chance that the fitted model gives each edge of the input."""
-        return self._probabilities(self.graph.sources, self.graph.targets)
+        return read_only(self._probabilities(self.graph.sources, self.graph.targets))
 
     @cached_property
     def edge_fitted(self) -> BoolArray:
         """Whether each edge of the input lies in a component that was fitted."""
-        return self._fitted[self.graph.sources]
+        return read_only(self._fitted[self.graph.sources])
 
     def nearest(self, nodes: Iterable[Any] | None = None, k: int = 10) -> pd.DataFrame:
         """Return the `k` nodes nearest to each of `nodes` (by default all), joined to it or not.
@@ -171,7 +171,9 @@ class Reconstruction:
         hubs = by_degree if self.report.hubs else by_degree[:0]
         starts = by_degree[np.isin(by_degree, numbers)]
         return self._pair_frame(
-            *missing_links(self._latent_graph, self._probabilities, self._edges, starts, hubs, count)
+            *missing_links(
+                self._latent_graph, self._probabilities, self._edges, starts, hubs, count, bool(self.report.sides)
+            )
         )
 
     def surprising_edges(self, count: int = 100) -> pd.DataFrame:
@@ -204,22 +206,27 @@ class Reconstruction:
         return self._pair_frame(*self._pairs(sources, targets))
 
     def node_frame(self, dimensions: int = 2) -> pd.DataFrame:
-        """Return one row for each node: node, its `coordinates` as x1, x2, ..., degree, component, fitted."""
+        """Return one row for each node: node, its `coordinates` as x1, x2, ..., degree, component, fitted.
+
+        A two-sided graph also has side: 0 or 1, and missing in a component without sides.
+        """
         import pandas as pd
 
         axes = {f"x{axis}": values for axis, values in enumerate(self.coordinates(dimensions).T, 1)}
         facts = {"degree": self._degrees, "component": self.geometry.component, "fitted": self._fitted}
+        if (side := self.geometry.side) is not None:
+            facts["side"] = pd.arrays.IntegerArray(side, side == NO_SIDE)
         return pd.DataFrame({"node": self._id_series, **axes, **facts})
 
     def to_igraph(self) -> igraph.Graph:
-        """Return an undirected igraph graph with the input's edges, in its order, weighted by latent distance.
+        """Return an undirected igraph graph with the input's edges, in its order.
 
-        Vertices follow `graph.ids`, which are their "name". Edges have "latent_distance", the same as "weight",
-        "standard_error" and "fitted".
+        Vertices follow `graph.ids`, which are their "name". Edges have "latent_distance", "standard_error" and
+        "fitted". None is called "weight", which community and ranking algorithms would read as a strength.
         """
         graph = to_igraph(self.graph.node_count, self.graph.sources, self.graph.targets)
         graph.vs["name"] = self.graph.ids.tolist()
-        graph.es["weight"] = graph.es["latent_distance"] = self.edge_distances.tolist()
+        graph.es["latent_distance"] = self.edge_distances.tolist()
         graph.es["standard_error"] = self.edge_standard_errors.tolist()
         graph.es["fitted"] = self.edge_fitted.tolist()
         return graph

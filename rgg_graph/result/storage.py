@@ -3,7 +3,7 @@
 import json
 import zipfile
 import zlib
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass, replace
 from functools import cache
 from importlib import import_module
 from os import PathLike
@@ -50,6 +50,8 @@ class _UnknownRecordError(Exception):
 def write_result(path: str | PathLike[str], graph: Graph, geometry: Patchwork, report: Report) -> None:
     """Write the three parts of a result. The same result always gives the same bytes."""
     arrays: dict[str, np.ndarray] = {}
+    if graph.has_numbers_for_ids:  # a file goes by the names alone, since its reader could not say which are meant
+        graph = replace(graph, vertex_numbers=None)
     parts = {"graph": graph, "geometry": geometry, "report": report}
     manifest = {"format": FORMAT, "version": VERSION} | {name: _encode(part, arrays) for name, part in parts.items()}
     with whole_file(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:

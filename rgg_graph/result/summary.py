@@ -27,6 +27,7 @@ def summarise(
         "unit": report.unit,
         "sparsity": _number(report.sparsity),
         "nodes": graph.node_count,
+        "sides": report.sides and list(report.sides),
         "edges": len(graph.sources),
         "distinct_edges": int(components.edges.sum()),
         "components": len(components.sizes),

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
-from rgg_graph import InputError, reconstruct
+from rgg_graph import InputError, load, reconstruct
 from rgg_graph.adapters.annotate import annotate
 from rgg_graph.adapters.dispatch import as_graph
 
@@ -102,7 +102,7 @@ def test_igraph_answers_to_indices_and_to_names():
             graph.numbers([stranger])
 
 
-@pytest.mark.parametrize("names", [[7, 8, 9], ["a", "a", "b"], ["a", None, "b"]])
+@pytest.mark.parametrize("names", [[7, np.nan, 9], ["a", "a", "b"], ["a", None, "b"]])
 def test_igraph_names_that_cannot_be_ids_leave_the_indices(names):
     assert edges_of(igraph.Graph([(0, 1), (1, 2)], vertex_attrs={"name": names})) == [(0, 1), (1, 2)]
 
@@ -176,3 +176,49 @@ def test_the_same_ids_give_the_same_distances_through_every_adapter(plane_edges,
     assert [network.edges[a, b, 0]["latent_distance"] for a, b in edges] == pytest.approx(expected)
     assert network.edges[*edges[0], 1]["latent_distance"] == pytest.approx(expected[0])
     assert network.edges["n1", "n1", 0]["latent_distance"] == 0
+
+
+@pytest.fixture(scope="module")
+def numbered_stops(plane_edges):
+    """Vertices whose names are numbers, most of which are other vertices' indices too."""
+    return igraph.Graph.TupleList(np.random.default_rng(0).permutation(plane_edges).tolist())
+
+
+def test_integer_names_in_igraph_are_the_ids(numbered_stops, plane_edges, tmp_path):
+    result, expected = reconstruct(numbered_stops, dimension=2), reconstruct(plane_edges, dimension=2)
+    names = numbered_stops.vs["name"]
+    table = result.to_frame()
+    assert table.iloc[:, :2].to_numpy().tolist() == [[names[a], names[b]] for a, b in numbered_stops.get_edgelist()]
+    assert table.latent_distance.tolist() == expected.pair_distances(table.source, table.target).tolist()
+    result.save(tmp_path / "stops.rgg")
+    assert load(tmp_path / "stops.rgg").distance(3, 40) == expected.distance(3, 40)
+    part = numbered_stops.subgraph(range(100, 200))
+    result.annotate(part)
+    ends = (part.vs[end]["name"] for end in zip(*part.get_edgelist(), strict=True))
+    assert part.es["latent_distance"] == expected.pair_distances(*ends).tolist()
+
+
+def test_a_number_that_could_mean_two_vertices_is_refused_until_node_id_settles_it(numbered_stops):
+    names = numbered_stops.vs["name"]
+    with pytest.raises(InputError, match=f"3 is the name of one vertex, .* named {names[3]}.*node_id='index'"):
+        as_graph(numbered_stops).numbers([3])
+    by_name, by_index = as_graph(numbered_stops, node_id="name"), as_graph(numbered_stops, node_id="index")
+    assert by_name.numbers([names[0]]) == by_name.sources[0] != by_index.sources[0] == by_index.numbers([0])
+    for graph, ids in ((by_name, names), (by_index, range(300))):
+        target = numbered_stops.copy()
+        annotate(target, graph, pair_values(graph), "length")
+        assert target.es["length"] == [ids[a] * ids[b] for a, b in target.get_edgelist()]
+
+
+def test_a_number_with_one_meaning_needs_no_node_id():
+    graph = as_graph(igraph.Graph([(0, 1), (1, 2)], vertex_attrs={"name": [900.0, 1.0, 700.0]}))
+    assert graph.ids[graph.numbers([900, 0, 1, 2])].tolist() == [900, 900, 1, 700]
+
+
+def test_node_id_takes_any_attribute_that_tells_the_vertices_apart():
+    graph = igraph.Graph([(0, 1), (1, 2)], vertex_attrs={"code": ["x", "y", "z"], "zone": [1, 1, 2]})
+    assert as_graph(graph, node_id="code").ids.tolist() == ["x", "y", "z"]
+    with pytest.raises(InputError, match="These can be ids: 'code', 'index'"):
+        as_graph(graph, node_id="zone")
+    with pytest.raises(InputError, match="node_id is for igraph"):
+        as_graph(EDGES, node_id="code")

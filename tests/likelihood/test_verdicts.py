@@ -160,3 +160,9 @@ def test_a_fit_that_would_not_fit_in_memory_is_refused(monkeypatch):
     monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: small)
     with pytest.raises(TooLargeError, match="2,000 nodes"):
         reconstruct(graph)
+
+
+@pytest.mark.parametrize("graph", [nx.karate_club_graph(), nx.cycle_graph(80)])
+def test_a_link_that_cannot_give_so_many_edges_is_refused_however_small_the_graph(graph):
+    with pytest.raises(InputError, match="contradict this link"):
+        reconstruct(graph, link="gaussian:1", sparsity=1e-5)

@@ -63,7 +63,7 @@ def test_summary_matrix_graph_and_report(result, tmp_path):
     ask("graph towns.rgg -o towns.graphml")
     graph = igraph.Graph.Read_GraphML("towns.graphml")
     assert graph.vs["name"] == result.graph.ids.tolist()
-    np.testing.assert_allclose(graph.es["weight"], result.edge_distances)
+    np.testing.assert_allclose(graph.es["latent_distance"], result.edge_distances)
 
     ask("report towns.rgg -o towns.html")
     assert f"Verdict: {result.report.verdict}" in (tmp_path / "towns.html").read_text("utf-8")

@@ -123,7 +123,7 @@ def test_many_pairs_are_right_and_keep_to_the_thread_limit(known, monkeypatch, t
 def test_the_weighted_graph_and_annotate_carry_each_edges_distance(result, towns):
     weighted, copy = result.to_igraph(), towns.copy()
     result.annotate(copy)
-    assert copy.es["latent_distance"] == weighted.es["weight"] == result.edge_distances.tolist()
+    assert copy.es["latent_distance"] == weighted.es["latent_distance"] == result.edge_distances.tolist()
     names = [[{graph.vs[end]["name"] for end in edge.tuple} for edge in graph.es] for graph in (weighted, towns)]
     assert names[0] == names[1]
 
@@ -186,3 +186,26 @@ def test_a_symmetric_matrix_is_not_said_to_have_twice_its_edges(triangles):
 def test_a_printed_report_gives_the_finding_without_its_arrays(result):
     assert result.report.reason in repr(result.report)
     assert "array" not in repr(result.report)
+
+
+def test_no_array_that_a_result_keeps_can_be_changed(result, tmp_path):
+    result.save(tmp_path / "towns.rgg")
+    for kept in (result, rgg_graph.load(tmp_path / "towns.rgg")):
+        arrays = [kept.edge_distances, kept.edge_standard_errors, kept.edge_probabilities, kept.edge_fitted]
+        for holder in (kept.graph, kept.report.link, kept.report.held_out, kept.report.components):
+            arrays += [value for value in vars(holder).values() if isinstance(value, np.ndarray)]
+        assert len(arrays) > 12
+        for array in arrays:
+            with pytest.raises(ValueError, match="read-only"):
+                array[0] = array[1]
+
+
+def test_a_table_is_the_callers_to_change(result):
+    for ask in (result.to_frame, result.node_frame, result.nearest):
+        before, table = ask().copy(deep=True), ask()
+        table.iloc[0] = table.iloc[-1]
+        assert ask().equals(before)
+
+
+def test_no_length_is_called_a_weight(result):
+    assert not result.to_igraph().is_weighted()

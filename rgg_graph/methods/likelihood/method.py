@@ -23,7 +23,12 @@ from rgg_graph.methods.likelihood.sampling import tree_order
 from rgg_graph.methods.likelihood.small import FEWEST_EDGES_A_NODE, fit_small
 from rgg_graph.methods.likelihood.surface import Surface
 from rgg_graph.methods.likelihood.thin import EvenEdges, agrees_with_hops, is_chain_of_cliques, is_thin
-from rgg_graph.methods.likelihood.units import UNIT_ERROR_WITHOUT_SPARSITY, calibrate, typical_edge
+from rgg_graph.methods.likelihood.units import (
+    UNIT_ERROR_WITHOUT_SPARSITY,
+    calibrate,
+    require_enough_pairs,
+    typical_edge,
+)
 from rgg_graph.methods.likelihood.verdict import TOO_SMALL, held_out_figures, judge
 
 # Larger graphs are renumbered so that neighbours lie close in memory.
@@ -36,8 +41,10 @@ _HOPS_WIN = "No manifold does clearly better than hop counts on this thin graph,
 def fit_likelihood(adjacency: sparse.csr_array, options: Options) -> Fit:
     """Fit one connected graph."""
     rng = np.random.default_rng(options.seed)
+    if options.link:
+        require_enough_pairs(adjacency, options.link, options.sparsity)
     with stage("Looking for geometry"):
-        evidence = examine(adjacency, rng, options.require_geometry)
+        evidence = examine(adjacency, rng, options)
     observed, order = Observed.of(evidence.split), None
     if observed.node_count > _NODES_IN_THE_CACHE:
         order = tree_order(evidence.spectrum.modes[:, :NARROW])
@@ -51,7 +58,7 @@ def fit_likelihood(adjacency: sparse.csr_array, options: Options) -> Fit:
     elif is_chain_of_cliques(observed, whole, evidence.spectrum, rng):
         fit = _hop_fit(whole, options, _CLIQUES, rng)
     elif evidence.sign is Sign.TOO_SMALL or observed.held_count < FEWEST_HELD:
-        small = fit_small(adjacency, np.zeros(whole.node_count, np.int32), options.dimension or 2, rng)
+        small = fit_small(adjacency, np.zeros(whole.node_count, np.int32), whole.side, options.dimension or 2, rng)
         fit = _even_if_thin(whole, _unjudged_fit(whole, small, options, TOO_SMALL, rng), options, rng)
     else:
         fit = _even_if_thin(whole, _chosen_fit(observed, whole, evidence, options, rng), options, rng)
@@ -60,11 +67,11 @@ def fit_likelihood(adjacency: sparse.csr_array, options: Options) -> Fit:
     return replace(fit, order=order)
 
 
-def fit_many(
-    adjacency: sparse.csr_array, component: IntArray, dimension: int, edge_length: float, seed: int
-) -> Geometry:
+def fit_many(adjacency: sparse.csr_array, component: IntArray, edge_length: float, options: Options) -> Geometry:
     """Fit many small components together, and give their edges this mean length."""
-    geometry = fit_small(adjacency, component, dimension, np.random.default_rng(seed))
+    geometry = fit_small(
+        adjacency, component, options.side, options.dimension or 2, np.random.default_rng(options.seed)
+    )
     return replace(geometry, scale=edge_length / mean_edge_length(adjacency, geometry))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import sparse
 
-from rgg_graph.core.arrays import IntArray
+from rgg_graph.core.arrays import BoolArray, IntArray
 from rgg_graph.core.progress import stage
 from rgg_graph.methods.holdout import hold_out
 from rgg_graph.methods.likelihood.contest import Contender, better
@@ -32,10 +32,12 @@ _PRIOR_LINK = LearnedLink(np.maximum(1.5 - 3 * np.log1p(DISTANCES**2 / 1.5), LOW
 _EXTRA_DOUBT = 1.5
 
 
-def fit_small(adjacency: sparse.csr_array, component: IntArray, dimension: int, rng: Generator) -> Surface | HopCounts:
+def fit_small(
+    adjacency: sparse.csr_array, component: IntArray, side: BoolArray | None, dimension: int, rng: Generator
+) -> Surface | HopCounts:
     """Fit components that are numbered from the largest, in the fit's own unit."""
-    observed = Observed.of(hold_out(adjacency, rng)._replace(side=None))
-    whole = Observed.in_full(adjacency, None)
+    observed = Observed.of(hold_out(adjacency, side, rng))
+    whole = Observed.in_full(adjacency, side)
     if whole.edge_count < FEWEST_EDGES_A_NODE * whole.node_count:
         return HopCounts.of(whole)
     with stage("Fitting small components"):

@@ -6,6 +6,7 @@ The link sets the unit only. Fitting to it directly gains nothing, and a hard cu
 from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse
 
 from rgg_graph.core.arrays import FloatArray, Link
 from rgg_graph.core.errors import InputError
@@ -48,6 +49,17 @@ def calibrate(surface: Surface, fit: Round, link: Link, sparsity: float | None) 
             f"than it implies. {_ADVICE}"
         )
     return scale, float(min(sparsity, 1))
+
+
+def require_enough_pairs(adjacency: sparse.csr_array, link: Link, sparsity: float | None) -> None:
+    """Refuse a link that would give too few edges even if all nodes were in one place. This needs no fit."""
+    nodes, edges = adjacency.shape[0], adjacency.nnz // 2
+    most = (sparsity or 1) * float(link(np.zeros(1))[0]) * nodes * (nodes - 1) / 2
+    if edges > most + 4 * np.sqrt(most + 1):  # four standard deviations
+        raise InputError(
+            f"The edges contradict this link at sparsity {sparsity or 1:.3g}: {nodes:,} nodes would have at most about "
+            f"{most:.2g} edges, not {edges:,}. {_ADVICE}"
+        )
 
 
 def typical_edge(link: Link, dimension: int) -> float:

@@ -48,15 +48,18 @@ class LatentGraph:
     Args:
         points: An embedding that follows `distances` at short range. Components may overlap and points coincide.
         component: Each node's component.
+        hop_length: For each node, the length of an edge where distances are hop counts, and otherwise 0.
         edges: The distinct edges of the graph.
         distances: The estimated distance of pairs.
-
-    Attributes:
-        hop_length: For each node, the length of an edge where distances are hop counts, and otherwise 0.
     """
 
     def __init__(
-        self, points: FloatArray, component: IntArray, edges: tuple[IntArray, IntArray], distances: Measure
+        self,
+        points: FloatArray,
+        component: IntArray,
+        hop_length: FloatArray,
+        edges: tuple[IntArray, IntArray],
+        distances: Measure,
     ) -> None:
         self._distances = distances
         self._component_size = np.bincount(component)[component]
@@ -70,7 +73,7 @@ class LatentGraph:
         self._vertex_of = np.argsort(self._node_at).astype(np.int32)
 
         own, lengths = np.hstack([edges, edges[::-1]]), np.tile(distances(*edges), 2)
-        self.hop_length = _hop_lengths(component, own[0], lengths, distances)
+        self.hop_length = hop_length
         by_hops, nodes = self.hop_length > 0, np.arange(len(points), dtype=np.int32)
         near = self._nearest_among(nodes, self._tree)
         to_near = [nodes.repeat(near.shape[1]), near.ravel()]
@@ -182,25 +185,6 @@ def _directed(count: int, links: IntArray) -> igraph.Graph:
     graph = igraph.Graph(count, directed=True)
     graph.add_edges(np.ascontiguousarray(links.T, np.int64))
     return graph
-
-
-def _hop_lengths(component: IntArray, sources: IntArray, lengths: FloatArray, distances: Measure) -> FloatArray:
-    """Return for each node the length of a hop if its component's distances are hop counts, and otherwise 0.
-
-    They are if its edges are equally long, and all its nodes are exact multiples of that, not all 1, from one of them.
-    """
-    owners, hop = component[sources], np.zeros(component.max() + 1)
-    hop[owners] = lengths
-    hop[owners[hop[owners] != lengths]] = 0
-    nodes = np.flatnonzero(hop[component] > 0).astype(np.int32)
-    owners, degrees = component[nodes], np.bincount(sources, minlength=len(component))[nodes]
-    by_degree = np.argsort(degrees, kind="stable")
-    _, least, slot = np.unique(owners[by_degree], return_index=True, return_inverse=True)
-    nodes, owners = nodes[by_degree], owners[by_degree]
-    found = distances(nodes[least][slot], nodes)
-    hops = np.round(found / hop[owners])
-    hop[owners[found != hops * hop[owners]]] = 0
-    return np.where(np.bincount(owners[hops > 1], minlength=len(hop)) > 0, hop, 0)[component]
 
 
 def _short_edges(ends: IntArray, lengths: FloatArray, reach: FloatArray) -> IntArray:

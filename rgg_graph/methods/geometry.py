@@ -17,6 +17,11 @@ class Geometry(ABC):
     or tuples of them, so that they can be stored without pickle.
     """
 
+    @property
+    def hop_length(self) -> float:
+        """The length of every edge if distances are hop counts, whose far pairs cost a search; otherwise 0."""
+        return 0.0
+
     @abstractmethod
     def distances(self, sources: IntArray, targets: IntArray) -> FloatArray:
         """Return the estimated geodesic distance of each pair."""

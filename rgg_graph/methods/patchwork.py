@@ -41,6 +41,11 @@ class Patchwork(Geometry):
         """Whether each node's component was large enough to fit."""
         return self.part != NOT_FITTED
 
+    @property
+    def hop_lengths(self) -> FloatArray:
+        """The `hop_length` of each node's part, and 0 for a node that was not fitted."""
+        return np.array([*(part.hop_length for part in self.parts), 0.0])[self.part]  # NOT_FITTED indexes the last
+
     def distances(self, sources: IntArray, targets: IntArray) -> FloatArray:
         return self._by_part(sources, targets, lambda part: part.distances, np.inf, self.edge_length)
 

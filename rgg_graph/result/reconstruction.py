@@ -284,7 +284,7 @@ class Reconstruction:
 
     def _in_blocks(self, measure: Measure, sources: IntArray, targets: IntArray) -> FloatArray:
         values, order = np.empty(len(sources)), None
-        if self.report.shape == "paths" and len(values) > _PAIRS_A_BLOCK:
+        if len(values) > _PAIRS_A_BLOCK and any(part.hop_length for part in self.geometry.parts):
             # Hop counts cost a search for each source in each block, so keep a source's pairs together.
             order = np.argsort(sources.astype(np.min_scalar_type(self.graph.node_count)), kind="stable")
 
@@ -333,7 +333,8 @@ class Reconstruction:
         from rgg_graph.queries.latent_graph import LatentGraph
 
         with stage("Linking near nodes"), using_threads(self.threads):
-            return LatentGraph(self.geometry.embedding(), self.geometry.component, self._edges, self._distances)
+            space = self.geometry
+            return LatentGraph(space.embedding(), space.component, space.hop_lengths, self._edges, self._distances)
 
     @cached_property
     def _router(self) -> Router:

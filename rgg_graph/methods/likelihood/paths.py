@@ -39,6 +39,10 @@ class HopCounts(Geometry):
         # An edge that was missed most likely closes a short cycle; without cycles, little more can be said.
         return cls(whole.node_count, *whole.edges[:2], np.array([1, 1e-2, 1e-3, 1e-4, 0]))
 
+    @property
+    def hop_length(self) -> float:
+        return self.scale
+
     @cached_property
     def _graph(self) -> igraph.Graph:
         return to_igraph(self.node_count, self.sources, self.targets)

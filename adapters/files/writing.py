@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from rgg_graph.adapters.files.spreadsheets import guarded
-from rgg_graph.core.atomic import whole_file
+from rgg_graph.core.atomic import naming_failures, whole_file
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.progress import Advance, stage
 
@@ -30,7 +30,7 @@ _PACKERS: dict[str, Callable[..., Any]] = {
     ".xz": lzma.open,
 }
 _PARQUET = (".parquet", ".pq")
-_NOT_WRITTEN = (".graphml", ".gml", ".net", ".mtx", ".gexf", ".xml", ".xlsx", ".xls", ".json", ".zip", ".zst")
+_SEPARATORS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
 
 
 def _suffixes(path: str | os.PathLike[str] | None) -> tuple[str, str]:
@@ -42,7 +42,7 @@ def _suffixes(path: str | os.PathLike[str] | None) -> tuple[str, str]:
 def check_format(path: str | os.PathLike[str] | None, table: pa.Table | None = None) -> None:
     """Raise `InputError` if `path` names a format that is not written, or that cannot hold the table's columns."""
     suffix, packing = _suffixes(path)
-    if suffix in _NOT_WRITTEN or (suffix in _PARQUET and packing):
+    if suffix not in _SEPARATORS and (suffix not in _PARQUET or packing):
         raise InputError(f"Cannot write {suffix}{packing} files. Name the output .csv, .tsv, .csv.gz or .parquet.")
     if table is None:
         return
@@ -68,9 +68,10 @@ def write_table(table: Any, path: str | os.PathLike[str] | None = None, *, verba
     check_format(path, table)
     suffix, packing = _suffixes(path)
     if path is None:
-        sys.stdout.flush()
-        _write_text(table, sys.stdout.buffer, ",", verbatim, lambda rows: None)
-        sys.stdout.buffer.flush()
+        with naming_failures("Standard output"):
+            sys.stdout.flush()
+            _write_text(table, sys.stdout.buffer, ",", verbatim, lambda rows: None)
+            sys.stdout.buffer.flush()
         return
     with stage(f"Writing {Path(path).name}", len(table)) as advance, whole_file(path) as temporary:
         if suffix in _PARQUET:
@@ -79,7 +80,7 @@ def write_table(table: Any, path: str | os.PathLike[str] | None = None, *, verba
             parquet.write_table(table, temporary)
             return
         with _PACKERS.get(packing, open)(temporary, "wb") as stream:
-            _write_text(table, stream, "\t" if suffix in (".tsv", ".tab") else ",", verbatim, advance)
+            _write_text(table, stream, _SEPARATORS[suffix], verbatim, advance)
 
 
 def _write_text(table: pa.Table, stream: IO[bytes], separator: str, verbatim: bool, advance: Advance) -> None:

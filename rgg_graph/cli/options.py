@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import wraps
+from functools import cached_property, wraps
 from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from rgg_graph.result.reconstruction import Reconstruction
 
 OUTPUT_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+# What someone who mistakes --save for --output, or for a Python dump, would name it.
+_NOT_A_RESULT = (".csv", ".tsv", ".gz", ".parquet", ".xlsx", ".graphml", ".gml", ".html", ".json", ".pkl", ".npz")
 
 seed_option = click.option(
     "--seed", type=click.IntRange(min=0), metavar="N", default=0, show_default=True, help="Seed of the random choices."
@@ -45,6 +47,11 @@ _OPTIONS = [
         show_default=True,
         help="cluster-net is the paper's algorithm, and needs --link.",
     ),
+    click.option(
+        "--two-sided/--one-sided",
+        default=None,
+        help="Whether edges join two kinds of node, each with its own ids.  [default: told from the edges]",
+    ),
     seed_option,
     click.option("--force", is_flag=True, help="Go on even if the graph shows no geometry."),
     click.option("--threads", type=click.IntRange(min=1), metavar="N", help="Most threads to use.  [default: all]"),
@@ -61,6 +68,7 @@ class FitOptions:
     sparsity: float | None
     dimension: int | None
     method: str
+    two_sided: bool | None
     seed: int
     force: bool
     threads: int | None
@@ -72,10 +80,17 @@ class FitOptions:
         """The files that `run` writes, by option."""
         return {"--report": self.report, "--save": self.save}
 
+    @cached_property
+    def not_written(self) -> list[Path]:
+        """The files that `run` failed to write. The command does the rest of its work, and then fails."""
+        return []
+
     def run(self, graph: Any) -> Reconstruction:
         """Fit `graph`, which is anything that `reconstruct` takes, and write the report and result if asked for."""
         from rgg_graph.facade import reconstruct
 
+        if self.save and self.save.suffix.lower() in _NOT_A_RESULT:
+            raise InputError(f"--save writes a result for 'rgg-graph query', not {self.save.suffix}. Name it .rgg.")
         result = reconstruct(
             graph,
             link=self.link,
@@ -83,24 +98,36 @@ class FitOptions:
             dimension=self.dimension,
             method=self.method,
             seed=self.seed,
+            two_sided=self.two_sided,
             require_geometry=not self.force,
             threads=self.threads,
         )
-        if self.save:
-            result.save(self.save)
-        if self.report:
-            result.write_report(self.report)
+        for path, write in ((self.save, result.save), (self.report, result.write_report)):
+            if path:
+                try:
+                    write(path)
+                except OSError as error:  # the fit took long, and its other outputs may be on another disk
+                    click.echo(f"Error: {file_failure(error)} Going on with the other outputs.", err=True)
+                    self.not_written.append(path)
         return result
+
+
+def file_failure(error: OSError) -> str:
+    """Return what the system refused, as a sentence that names the file."""
+    return f"{error.filename}: {error.strerror}." if error.filename else str(error)
 
 
 def fit_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the options of a fit to a click command, which receives them as one argument, `fit: FitOptions`."""
 
     @wraps(command)
-    def with_fit(*args: Any, **values: Any) -> Any:
+    def with_fit(*args: Any, **values: Any) -> None:
         fit = FitOptions(**{field.name: values.pop(field.name) for field in fields(FitOptions)})
         check_outputs(fit.outputs)
-        return command(*args, fit=fit, **values)
+        check_report_name(fit.report)
+        command(*args, fit=fit, **values)
+        if fit.not_written:
+            raise click.ClickException(f"Everything was written except {' and '.join(map(str, fit.not_written))}.")
 
     for option in reversed(_OPTIONS):
         option(with_fit)
@@ -121,6 +148,12 @@ def check_outputs(outputs: dict[str, Path | None], source: Path | None = None) -
             raise InputError(f"{option} and {other_option} both name {path}. Give each its own file.")
 
 
+def check_report_name(path: Path | None) -> None:
+    """Refuse a name that promises another format than the report's."""
+    if path and path.suffix.lower() not in ("", ".html", ".htm"):
+        raise InputError(f"The report is HTML, not {path.suffix}. Name it .html.")
+
+
 def describe(result: Reconstruction) -> str:
     """Return what a fit found, in a few lines for the terminal."""
     report = result.report
@@ -128,6 +161,8 @@ def describe(result: Reconstruction) -> str:
         f"{result.graph.size_in_words}. Dimension {report.dimension}, {report.shape}. Unit: {report.unit}.",
         f"Verdict: {report.verdict}. {report.reason}",
     ]
+    if report.sides:
+        lines.insert(1, "Two-sided: {:,} and {:,} nodes.".format(*report.sides))
     if not_fitted := report.components.edges_not_fitted:
         lines.append(f"Edges in components that could not be fitted, given the mean edge length: {not_fitted:,}.")
     return "\n".join(lines)

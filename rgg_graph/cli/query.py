@@ -1,16 +1,19 @@
 """`rgg-graph query`: questions to a saved result."""
 
 import json
+from pathlib import Path
 
 import click
 
-from rgg_graph.cli.options import OUTPUT_FILE
+from rgg_graph.cli.options import OUTPUT_FILE, check_report_name
 from rgg_graph.cli.query_session import INPUT_FILE, NODES, TABLE, Query, on_result
 from rgg_graph.core.atomic import whole_file
 from rgg_graph.core.errors import InputError
 
 # A matrix is turned into text this many entries at a time.
 _ENTRIES_A_BATCH = 2_000_000
+# Enough for the closing tag and a line end.
+_TAIL_BYTES = 16
 
 _count_option = click.option(
     "-n", "--count", type=click.IntRange(min=1), metavar="N", default=100, show_default=True, help="How many to list."
@@ -158,8 +161,18 @@ def graph(asked: Query) -> None:
     try:
         with whole_file(asked.output) as temporary:
             weighted.write_graphml(str(temporary))
+            _require_last_tag(temporary)
     except igraph.InternalError as error:  # XML has no way to write most control characters
         raise InputError(f"Cannot write {asked.output}: {str(error).split(': ', 1)[-1]}") from None
+
+
+def _require_last_tag(path: Path) -> None:
+    """igraph does not notice if its last write fails, as on a full disk."""
+    if path.is_file():
+        with path.open("rb") as file:
+            file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
+            if b"</graphml>" not in file.read():
+                raise OSError("The file was cut short. The disk may be full")
 
 
 @query.command()
@@ -168,4 +181,5 @@ def report(asked: Query) -> None:
     """Write the self-contained HTML report."""
     if asked.output is None:
         raise InputError("The report needs a file, such as -o report.html.")
+    check_report_name(asked.output)
     asked.result.write_report(asked.output)

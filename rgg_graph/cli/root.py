@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from rgg_graph.cli.bars import Bars
+from rgg_graph.cli.options import file_failure
 from rgg_graph.cli.startup import prepare
 from rgg_graph.core.errors import RggGraphError
 from rgg_graph.core.progress import listening
@@ -45,8 +46,7 @@ def _short_errors() -> Iterator[None]:
     except RggGraphError as error:
         raise click.ClickException(_with_notes(str(error), error)) from None
     except OSError as error:
-        message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
-        raise click.ClickException(message) from None
+        raise click.ClickException(_with_notes(file_failure(error), error)) from None
     except MemoryError:
         raise click.ClickException("Out of memory. Use a smaller graph or a larger machine.") from None
     except KeyboardInterrupt as error:
@@ -80,6 +80,10 @@ class _Root(click.Group):
     def __call__(self, *args: Any, **options: Any) -> Any:
         self._owns_process = True  # click's test runner calls `main` instead
         return super().__call__(*args, **options)
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        # On Windows, click would turn `--type *` into the folder's file names, and expand $name in a query.
+        return super().main(*args, **{**options, "windows_expand_args": False})
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)

@@ -1,11 +1,11 @@
 """Output files appear whole or not at all."""
 
 import os
+import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from rgg_graph.core.errors import InputError
 
@@ -30,19 +30,37 @@ def require_writable(path: str | os.PathLike[str]) -> None:
 
 
 @contextmanager
+def naming_failures(name: str | os.PathLike[str]) -> Iterator[None]:
+    """Make an `OSError` name the output. A full disk's names no file, and others name the temporary one."""
+    try:
+        yield
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else str(error)
+        raise OSError(error.errno, cause, os.fspath(name)) from error
+
+
+@contextmanager
 def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path with the same file name, and move it to `path` if the block succeeds.
 
     A symbolic link is followed, and a replaced file keeps its permissions. A pipe or device is yielded as it is.
     """
     require_writable(path)
-    if _is_stream(Path(path)):
-        yield Path(path)
-        return
-    final = Path(path).resolve()
-    with TemporaryDirectory(prefix=".rgg-graph-", dir=final.parent) as folder:
-        temporary = Path(folder) / Path(path).name
-        yield temporary
-        if final.exists():
-            shutil.copymode(final, temporary)
-        temporary.replace(final)
+    with naming_failures(path):
+        if _is_stream(Path(path)):
+            yield Path(path)
+            return
+        final = Path(path).resolve()
+        # Not from `tempfile`: its folders are private, and on Windows a file takes that with it when it is moved.
+        folder = final.with_name(f".rgg-graph-{secrets.token_hex(8)}")
+        temporary = folder / Path(path).name
+        try:
+            folder.mkdir()
+            if final.exists():  # a private file's new contents are private from the start
+                temporary.touch(0o600)
+            yield temporary
+            if final.exists():
+                shutil.copymode(final, temporary)
+            temporary.replace(final)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -76,6 +76,16 @@ def test_a_neo4j_import_file_can_be_imported_again(rgg, write_edges):
     assert rgg("fit", "edges.csv", *FAST).stdout.splitlines()[0] == ":START_ID,:END_ID,:TYPE,latent_distance:double"
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs the device that is always full")
+@pytest.mark.parametrize("full", ["out.csv", "fit.rgg", "report.html"])
+def test_a_full_disk_names_the_file_and_spares_the_other_outputs(rgg, write_edges, full):
+    Path(full).symlink_to("/dev/full")
+    run = rgg("fit", "edges.csv", "-o", "out.csv", "--save", "fit.rgg", "--report", "report.html", *FAST)
+    assert run.exit_code == 1
+    assert f"{full}: No space left on device." in run.stderr
+    assert all(Path(name).stat().st_size for name in {"out.csv", "fit.rgg", "report.html"} - {full})
+
+
 def test_a_graph_without_geometry_writes_nothing_unless_forced(rgg):
     pairs = np.random.default_rng(0).integers(500, size=(4000, 2))
     igraph.Graph(pairs.tolist()).write_edgelist("random.txt")
@@ -100,6 +110,10 @@ def test_a_graph_without_geometry_writes_nothing_unless_forced(rgg):
         ("edges.csv --save -", "name of a file"),
         ("edges.csv -o absent/out.csv", "no folder absent"),
         ("edges.csv -o out.graphml", "Cannot write .graphml"),
+        ("edges.csv -o out.pdb", "Cannot write .pdb"),
+        ("edges.csv -o out.tar.gz", "Cannot write .tar.gz"),
+        ("edges.csv --report out.pdf", "HTML, not .pdf"),
+        ("edges.csv --save out.csv", "Name it .rgg"),
         ("edges.csv --column target --overwrite", "another --column"),
         ("edges.csv --source source", "both --source and --target"),
         ("edges.csv --separator ::", "one ASCII character"),

@@ -2,12 +2,15 @@
 
 import os
 import pty
+import resource
 import select
 import signal
 import subprocess
 import sys
 from contextlib import suppress
+from types import SimpleNamespace
 
+import click
 import pytest
 
 from rgg_graph.cli import main
@@ -94,3 +97,26 @@ def test_a_redirected_file_is_not_replaced(installed_command, edges_file, tmp_pa
     run = subprocess.run(f'"{installed_command}" fit {arguments}', shell=True, cwd=tmp_path, stderr=subprocess.PIPE)
     assert b"would replace" in run.stderr
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_graphml_that_loses_its_last_bytes_is_not_kept(installed_command, rgg, edges_file, tmp_path):
+    rgg("fit", edges_file, "--save", "fit.rgg", "--dimension", 2)
+    rgg("query", "graph", "fit.rgg", "-o", "whole.graphml")
+    room = (tmp_path / "whole.graphml").stat().st_size - 5
+    run = subprocess.run(
+        [installed_command, "query", "graph", "fit.rgg", "-o", "cut.graphml"],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+    )
+    assert run.returncode == 1
+    assert "cut.graphml" in run.stderr
+    assert not (tmp_path / "cut.graphml").exists()
+
+
+def test_a_star_is_not_expanded_to_file_names_on_windows(edges_file, monkeypatch):
+    monkeypatch.chdir(edges_file.parent)
+    monkeypatch.setattr(click.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr(sys, "argv", ["rgg-graph", "fit", "edges.txt", "--source", "*", "--target", "2"])
+    with pytest.raises(click.ClickException, match=r"No column '\*'"):
+        main.main(standalone_mode=False)

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from itertools import chain
+from math import isqrt
 from typing import TypeAlias
 
 import igraph
 import numpy as np
 from scipy import sparse
-from scipy.spatial import KDTree
 
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
-from rgg_graph.core.compiled import blocks, in_parallel
+from rgg_graph.core.compiled import chunks
 from rgg_graph.core.progress import stage
+from rgg_graph.queries.search import joining_edges
 
 Measure: TypeAlias = Callable[[IntArray, IntArray], FloatArray]
 # Takes candidates, as positions in the asked nodes and node numbers, and says which of them are a reason to go on.
@@ -20,8 +21,10 @@ Inspect: TypeAlias = Callable[[IntArray, IntArray, int | None], BoolArray]
 
 # Two steps over this many links reach a node's 10 nearest in up to five dimensions.
 _LINKS = 14
-# The tree may return neighbours this much too far, several times sooner; the second step makes up for it.
-_TREE_SLACK = 1.0
+# igraph's search is exact, and tends to quadratic time on more axes than this. The shells make up for the others.
+_MOST_AXES = 8
+# A component this large is searched alone: axes that only other components use make the search far slower.
+_LARGE_COMPONENT = 500
 # A sample of one node in 8 has links at most about 8 times as long, unless they cross a gap.
 _THINNING = 8
 _GAP = 12
@@ -29,6 +32,8 @@ _GAP = 12
 _MOST_OWN_EDGES = 32
 # igraph returns Python lists at 40 bytes an entry, so ask for about this many at a time.
 _ENTRIES_A_CALL = 300_000
+# Copying a link costs about as much as following this many.
+_COPYING_COST = 10
 # Up to this many candidates cost milliseconds, so whole components are taken and the answer is exact.
 _FEW_CANDIDATES = 250_000
 
@@ -61,32 +66,31 @@ class LatentGraph:
         edges: tuple[IntArray, IntArray],
         distances: Measure,
     ) -> None:
-        self._distances = distances
+        self.hop_length, self._component, self._distances = hop_length, component, distances
         self._component_size = np.bincount(component)[component]
-        self._span = float(np.linalg.norm(np.ptp(points, axis=0))) or 1.0
-        # Jitter orders coincident points, which would otherwise all link to the same few of themselves.
-        jitter = np.random.default_rng(0).uniform(0, 1e-9 * self._span, len(points))
-        self._points = np.column_stack([points[:, 0] + jitter, points[:, 1:], 4 * self._span * component])
-        self._tree = KDTree(self._points, leafsize=24, balanced_tree=False)
-        # igraph's vertices follow the tree, so that near nodes are near in memory.
-        self._node_at = self._tree.indices[np.argsort(component[self._tree.indices], kind="stable")].astype(np.int32)
+        self._points, self._span = _set_apart(points, component)
+        # igraph's vertices follow the first axis, so that near nodes are near in memory.
+        self._node_at = np.argsort(self._points[:, 0]).astype(np.int32)
         self._vertex_of = np.argsort(self._node_at).astype(np.int32)
+        self._embedded = nodes = self._node_at[hop_length[self._node_at] == 0]
 
-        own, lengths = np.hstack([edges, edges[::-1]]), np.tile(distances(*edges), 2)
-        self.hop_length = hop_length
-        by_hops, nodes = self.hop_length > 0, np.arange(len(points), dtype=np.int32)
-        near = self._nearest_among(nodes, self._tree)
-        to_near = [nodes.repeat(near.shape[1]), near.ravel()]
-        short = _short_edges(own, lengths, distances(nodes, np.where(by_hops, nodes, near[:, -1])))
-        # A tour of each component, both ways, makes every node reachable.
-        tour = np.stack([self._node_at[:-1], self._node_at[1:]])
-        ends = np.hstack([to_near, short, *self._across_gaps(near[:, -1]), tour, tour[::-1]])
-        kept = (ends[0] != ends[1]) & (component[ends[0]] == component[ends[1]]) & ~by_hops[ends[0]]
-        ends = self._vertex_of[np.hstack([ends[:, kept], own[:, by_hops[own[0]]]])]
-        links = sparse.csr_array((np.ones(ends.shape[1], bool), tuple(ends)), (len(points), len(points)))
-        self._links = np.stack(links.nonzero())
-        self._graph = _directed(len(points), self._links)
-        self._most_hop_links = int(np.diff(links.indptr)[by_hops[self._node_at]].max(initial=0))
+        near, chords = self._nearest_among(nodes)
+        gaps = self._across_gaps(chords.max(axis=1))
+        reach = np.zeros(len(points))
+        reach[nodes] = distances(nodes, near[np.arange(len(nodes)), chords.argmax(axis=1)])
+        own, lengths = np.hstack([edges, edges[::-1]]), distances(*edges)
+        short, hops = _short_edges(own, np.tile(lengths, 2), reach), own[:, hop_length[own[0]] > 0]
+        ends = self._vertex_of[np.hstack([[nodes.repeat(_LINKS), near.ravel()], gaps, gaps[::-1], short, hops])]
+        links = np.stack(sparse.csr_array((ends[0] != ends[1], tuple(ends)), (len(points), len(points))).nonzero())
+        self._hop_links = np.flatnonzero(hop_length[self._node_at][links[0]])
+        self._hop_ranks = ranks_within(links[0, self._hop_links])
+        self._graph = igraph.Graph(len(points), directed=True)
+        self._add(links)
+
+        # The shortest edges that join up the rest, both ways, make every node reachable.
+        groups = np.array(self._graph.connected_components("strong").membership)[self._vertex_of]
+        joins = self._vertex_of[np.stack(edges)[:, joining_edges(groups, *edges, lengths)]]
+        self._add(np.hstack([joins, joins[::-1]]))
 
     def explore(self, nodes: IntArray, inspect: Inspect, enough: int | None = None) -> None:
         """Show `inspect` ever wider shells around each of `nodes`, until one holds no reason to go on.
@@ -95,7 +99,7 @@ class LatentGraph:
         """
         vertices = self._vertex_of[nodes]
         order, by_hops = np.argsort(vertices), self.hop_length[nodes] > 0
-        unseen, everything = self._component_size[nodes] - 1, self.candidates(nodes) <= _FEW_CANDIDATES
+        unseen, everything = self._component_size[nodes] - 1, self.is_exhaustive(nodes)
         graph = self._graph if everything or enough is None else self._trimmed(enough + 1, len(nodes))
         # igraph starts each search afresh, so shells thicken to keep the work linear. Thin ones tell the hop count,
         # and are kept for that until they have cost as much as a search of the whole graph.
@@ -114,12 +118,19 @@ class LatentGraph:
         """Return the estimated distances of a shell's pairs, without a search where their `hops` are known."""
         return self._distances(sources, targets) if hops is None else hops * self.hop_length[sources]
 
+    def _add(self, links: IntArray) -> None:
+        # Tuples of Python integers load faster than an array does.
+        batches = (zip(*links[:, at].tolist(), strict=True) for at in chunks(links.shape[1], _ENTRIES_A_CALL))
+        self._graph.add_edges(chain.from_iterable(batches))
+
     def _trimmed(self, most: int, searches: int) -> igraph.Graph:
         """Return the graph with at most `most` links from a node where distances are hop counts, if that saves work."""
-        if min(searches, self._most_hop_links) * (self._most_hop_links - most) < 10 * self._links.shape[1]:
+        widest = self._hop_ranks.max(initial=0)
+        if min(searches, widest) * (widest - most) < _COPYING_COST * self._graph.ecount():
             return self._graph
-        kept = (ranks_within(self._links[0]) < most) | (self.hop_length[self._node_at[self._links[0]]] == 0)
-        return _directed(len(self._points), self._links[:, kept])
+        graph = self._graph.copy()
+        graph.delete_edges(self._hop_links[self._hop_ranks >= most].tolist())
+        return graph
 
     def _shells(
         self, graph: igraph.Graph, vertices: IntArray, rows: IntArray, inner: int, outer: int
@@ -141,50 +152,69 @@ class LatentGraph:
         """Return the most candidates that a search around `nodes` could meet."""
         return int(self._component_size[nodes].sum()) - len(nodes)
 
-    def count_within_chord(self, nodes: IntArray, chord: float) -> IntArray:
-        """Count the other nodes of each node's component within `chord` of it in the embedding, if that is used."""
-        counts, embedded = np.zeros(len(nodes), np.int64), np.flatnonzero(self.hop_length[nodes] == 0)
+    def is_exhaustive(self, nodes: IntArray) -> bool:
+        """Return whether a search around `nodes` takes their whole components."""
+        return self.candidates(nodes) <= _FEW_CANDIDATES
 
-        def count(block: slice) -> None:
-            points = self._points[nodes[embedded[block]]]
-            found = self._tree.query_ball_point(points, min(chord, 2 * self._span), return_length=True)
-            counts[embedded[block]] = found - 1
+    def witnesses(self, nodes: IntArray, chord: float, expected: int) -> tuple[BoolArray, IntArray]:
+        """Mark some nodes as witnesses, and count those within `chord` of each of `nodes` in the embedding.
 
-        in_parallel(count, blocks(len(embedded), 1000))
-        return counts
+        igraph pairs up all the points it is given, so beside `nodes` it gets only a sample that makes about the
+        `expected` number of pairs. Counts stop short where a crowd would make many more.
+        """
+        count = len(self._points)
+        marked, found = np.zeros(count, bool), np.zeros(count, np.int64)
+        if not self.is_exhaustive(nodes):
+            marked[nodes] = marked[self._embedded[:: isqrt(count // len(nodes)) or 1]] = True
+        among = self._embedded[marked[self._embedded]]
+        most, radius = _LINKS * (count + expected) // max(len(among), 1), min(chord, 2 * self._span)
+        for piece in self._pieces(among):
+            graph = igraph.Graph.Nearest_Neighbor_Graph(self._points[piece], most, radius, directed=True)
+            found[piece] = graph.outdegree()
+        return marked, found[nodes]
 
     def chords(self, sources: IntArray, targets: IntArray) -> FloatArray:
         """Return the distance of each pair in the embedding."""
         steps = self._points.take(sources, axis=0) - self._points.take(targets, axis=0)
         return np.sqrt(np.einsum("ij,ij->i", steps, steps))
 
-    def _nearest_among(self, nodes: IntArray, tree: KDTree) -> IntArray:
-        """Return shape (nodes, links + 1), nearest first. A node itself fills in where its component runs out."""
-        near = np.empty((len(nodes), _LINKS + 1), np.int32)
+    def _pieces(self, nodes: IntArray) -> list[IntArray]:
+        """Cut `nodes`, which are in the order of the vertices, after each large component."""
+        sizes = np.bincount(self._component[nodes])
+        return [piece for piece in np.split(nodes, np.cumsum(sizes)[sizes >= _LARGE_COMPONENT]) if len(piece)]
 
-        def find(block: slice) -> None:
-            rows = tree.indices[block]
-            _, found = tree.query(tree.data[rows], _LINKS + 1, _TREE_SLACK, 2, 3.9 * self._span)
-            near[rows] = nodes[np.where(found < len(nodes), found, rows[:, None])]
+    def _nearest_among(self, nodes: IntArray) -> tuple[IntArray, FloatArray]:
+        """Return each node's nearest and their chords, shape (nodes, links), padded with the node itself."""
+        near, start = nodes[:, None].repeat(_LINKS, axis=1), 0
+        for piece in self._pieces(nodes):
+            graph = igraph.Graph.Nearest_Neighbor_Graph(self._points[piece], _LINKS, directed=True)
+            for rows in chunks(len(piece), _ENTRIES_A_CALL // _LINKS):
+                lists = graph.neighborhood(range(rows.start, rows.stop), 1, "out", 1)
+                found = piece[np.fromiter(chain.from_iterable(lists), np.int32)].reshape(len(lists), -1)
+                near[start : start + len(found), : found.shape[1]] = found
+                start += len(found)
+        near = np.where(self._component[near] == self._component[nodes, None], near, nodes[:, None])
+        return near, np.column_stack([self.chords(nodes, column) for column in near.T])
 
-        in_parallel(find, blocks(len(nodes), 1000))
-        return near
-
-    def _across_gaps(self, farthest: IntArray) -> Iterator[IntArray]:
-        """Yield links out of tight clumps, whose nodes link only to each other, from ever thinner samples."""
-        nodes, farthest = self._node_at, farthest[self._node_at]
+    def _across_gaps(self, reach: FloatArray) -> IntArray:
+        """Return links out of tight clumps, whose nodes link only to each other, from ever thinner samples."""
+        nodes, links = self._embedded, [np.empty((2, 0), np.int32)]
         while len(nodes := nodes[::_THINNING]) > 1:
-            near = self._nearest_among(nodes, KDTree(self._points[nodes]))
-            ends = np.stack([nodes.repeat(near.shape[1]), near.ravel()])
-            reach = self.chords(nodes, farthest[::_THINNING]).repeat(near.shape[1])
-            yield ends[:, self.chords(*ends) > _GAP * reach]
-            farthest = near[:, -1]
+            near, chords = self._nearest_among(nodes)
+            rows, columns = np.nonzero(chords > _GAP * reach[::_THINNING, None])
+            links.append(np.stack([nodes[rows], near[rows, columns]]))
+            reach = chords.max(axis=1)
+        return np.hstack(links)
 
 
-def _directed(count: int, links: IntArray) -> igraph.Graph:
-    graph = igraph.Graph(count, directed=True)
-    graph.add_edges(np.ascontiguousarray(links.T, np.int64))
-    return graph
+def _set_apart(points: FloatArray, component: IntArray) -> tuple[FloatArray, float]:
+    """Return distinct points on few axes, with components far apart on the first, and a bound on their widths."""
+    if points.shape[1] > _MOST_AXES:
+        points = points @ np.linalg.eigh(np.cov(points.T))[1][:, ::-1][:, :_MOST_AXES]
+    span = float(np.linalg.norm(np.ptp(points, axis=0))) or 1.0
+    # Jitter orders coincident points, which would otherwise all link to the same few of themselves.
+    jitter = np.random.default_rng(0).uniform(0, 1e-9 * span, len(points))
+    return np.column_stack([points[:, 0] + 4 * span * component + jitter, points[:, 1:]]), span
 
 
 def _short_edges(ends: IntArray, lengths: FloatArray, reach: FloatArray) -> IntArray:

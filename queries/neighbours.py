@@ -12,8 +12,6 @@ from rgg_graph.queries.latent_graph import LatentGraph, ranks_within
 _BYTES_A_PAIR = 100
 # The size of a radius query's answer is judged from this many of its nodes.
 _SAMPLE = 32
-# No answer of fewer pairs than this needs judging.
-_SMALL_ANSWER = 5_000_000
 # The embedding is trusted to within 2 %, which also keeps rounding out of the count of nodes within a chord.
 _CHORD_SHARE = 0.98
 
@@ -61,7 +59,8 @@ def nearest(latent: LatentGraph, nodes: IntArray, k: int) -> Neighbours:
 
 def within(latent: LatentGraph, nodes: IntArray, radius: float) -> Neighbours:
     """Return every other node within `radius` of each node."""
-    if len(nodes) > _SAMPLE and latent.candidates(nodes) > _SMALL_ANSWER:
+    pairs = 0
+    if len(nodes) > _SAMPLE and not latent.is_exhaustive(nodes):
         sample = np.random.default_rng(0).choice(nodes, _SAMPLE, replace=False)
         pairs = len(within(latent, sample, radius).targets) * len(nodes) // _SAMPLE
         require_memory(
@@ -71,7 +70,7 @@ def within(latent: LatentGraph, nodes: IntArray, radius: float) -> Neighbours:
         )
     # An empty shell does not end the search while the embedding shows nodes beyond a gap.
     chord = _CHORD_SHARE * radius
-    awaited = latent.count_within_chord(nodes, chord)
+    is_witness, awaited = latent.witnesses(nodes, chord, pairs)
     # Hop counts need no shell beyond the radius; a hop is taken a little short, against rounding.
     hop_length = 0.999 * latent.hop_length[nodes]
     kept = [(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0))]
@@ -80,7 +79,7 @@ def within(latent: LatentGraph, nodes: IntArray, radius: float) -> Neighbours:
         found = latent.distances(nodes[rows], targets, hops)
         inside = found <= radius
         kept.append((rows[inside], targets[inside], found[inside]))
-        open_ = np.flatnonzero(awaited[rows] > 0)
+        open_ = np.flatnonzero((awaited[rows] > 0) & is_witness[targets])
         np.subtract.at(awaited, rows[open_[latent.chords(nodes[rows[open_]], targets[open_]) <= chord]], 1)
         return (found + hop_length[rows] <= radius) | (awaited[rows] > 0)
 

@@ -58,9 +58,15 @@ def test_imports_have_no_cycle():
 
 
 def test_graph_searches_are_left_to_igraph():
-    assert [
-        module for module, path in MODULES.items() if re.search(r"csgraph|import networkx", path.read_text("utf-8"))
-    ] == []
+    other_search = re.compile(r"csgraph|(import|from) networkx\b")
+    assert [module for module, path in MODULES.items() if other_search.search(path.read_text("utf-8"))] == []
+
+
+def test_neighbour_queries_are_left_to_igraph():
+    asking = [module for module in MODULES if module.startswith(("rgg_graph.queries", "rgg_graph.result"))]
+    assert "rgg_graph.queries.latent_graph" in asking
+    own_search = re.compile(r"kd_?tree|ball_?tree|scipy\.spatial|import spatial|numba|@kernel", re.IGNORECASE)
+    assert [module for module in asking if own_search.search(MODULES[module].read_text("utf-8"))] == []
 
 
 def test_an_install_holds_every_package_and_data_file():

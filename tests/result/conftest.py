@@ -24,7 +24,7 @@ class Known(Geometry):
 
     def distances(self, sources, targets):
         assert sources.dtype == targets.dtype == np.int32
-        return np.linalg.norm(self.points[sources] - self.points[targets], axis=1)
+        return np.sqrt(sum((axis.take(sources) - axis.take(targets)) ** 2 for axis in self.points.T))
 
     def standard_errors(self, sources, targets):
         return 0.1 * self.distances(sources, targets)

@@ -1,5 +1,7 @@
 """Neighbour queries against brute force, on graphs too large for whole components to be the candidates."""
 
+from functools import cache
+
 import igraph
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from rgg_graph import TooLargeError
 COUNT = 2000
 
 
+@cache
 def worlds():
     rng = np.random.default_rng(0)
     square = rng.random((COUNT, 2))
@@ -38,13 +41,33 @@ def world(request, known):
     return known(**given), exact
 
 
-@pytest.mark.parametrize("k", [1, 10, 60])
-def test_nearest_finds_99_in_100_in_order(world, k):
+@pytest.fixture(scope="module")
+def ranked(world):
+    """Each node's distances, the shortest first."""
+    return np.sort(world[1])
+
+
+@pytest.fixture(scope="module")
+def unjoined(world):
+    """The chance of each pair that could be a missing link, above the diagonal of a matrix of zeros."""
     result, exact = world
-    found, best = result.nearest(k=k), np.sort(exact)[:, :k]
+    pairs = np.nonzero(np.triu(np.isfinite(exact) & (result.graph.adjacency.astype(bool).toarray() == 0)))
+    chances = np.zeros_like(exact)
+    chances[pairs] = result.probabilities(*pairs)
+    return chances
+
+
+def has_repeats(found):
+    return not np.diff(np.sort(found.source.to_numpy(np.int64) * COUNT + found.target.to_numpy())).all()
+
+
+@pytest.mark.parametrize("k", [1, 10, 60])
+def test_nearest_finds_99_in_100_in_order(world, ranked, k):
+    result, exact = world
+    found, best = result.nearest(k=k), ranked[:, :k]
     np.testing.assert_array_equal(np.bincount(found.source), np.isfinite(best).sum(1))
     np.testing.assert_allclose(found.latent_distance, exact[found.source, found.target])
-    assert not found.duplicated(["source", "target"]).any()
+    assert not has_repeats(found)
     assert found.equals(found.sort_values(["source", "latent_distance"], kind="stable"))
     assert found["rank"].equals(found.groupby("source").cumcount() + 1)
     assert np.mean(exact[found.source, found.target] <= best[found.source, -1]) >= 0.99
@@ -56,7 +79,7 @@ def test_within_finds_99_in_100_and_nothing_beyond(world, share):
     radius = np.quantile(exact[np.isfinite(exact)], share)
     found = result.within(None, radius)
     assert found.latent_distance.max() <= radius
-    assert not found.duplicated(["source", "target"]).any()
+    assert not has_repeats(found)
     assert len(found) >= 0.99 * np.count_nonzero(exact <= radius)
 
 
@@ -64,6 +87,24 @@ def test_within_misses_nothing_beyond_a_gap(known):
     points = worlds()["clumps"]["points"]
     found = known(points).within(None, 0.2).query("latent_distance <= 0.19")
     assert len(found) == np.count_nonzero(cdist(points, points) <= 0.19) - COUNT
+
+
+@pytest.mark.parametrize("shape", ["clumps", "knots"])
+def test_within_crosses_gaps_for_a_part_of_the_nodes(known, shape):
+    given, asked = worlds()[shape], np.arange(0, COUNT, 11)
+    inside = np.count_nonzero(cdist(given["points"][asked], given["points"]) <= 0.2) - len(asked)
+    assert len(known(**given).within(asked, 0.2)) >= 0.99 * inside
+
+
+def test_an_embedding_of_many_axes_loses_no_neighbours(known):
+    rng = np.random.default_rng(0)
+    points, asked = np.sin(rng.random((COUNT, 3)) @ rng.normal(0, 1.5, (3, 40))), np.arange(0, COUNT, 11)
+    points[:, :10] = 0
+    result, exact = known(points), np.sort(cdist(points[asked], points))[:, 1:]
+    found = result.nearest(asked).latent_distance.to_numpy().reshape(len(asked), 10)
+    assert np.mean(found <= exact[:, 9:10] * (1 + 1e-9)) >= 0.99
+    radius = np.median(exact[:, 20])
+    assert len(result.within(asked, radius)) >= 0.99 * np.count_nonzero(exact <= radius)
 
 
 def test_a_few_nodes_get_exact_answers_in_the_order_asked(world):
@@ -75,13 +116,11 @@ def test_a_few_nodes_get_exact_answers_in_the_order_asked(world):
 
 
 @pytest.mark.parametrize("nodes", [None, range(0, COUNT, 4), [5]], ids=["all", "many", "one"])
-def test_missing_links_are_the_likeliest_pairs_that_are_not_edges(world, nodes):
-    result, exact = world
-    sources, targets = np.nonzero(np.triu(np.isfinite(exact) & (result.graph.adjacency.toarray() == 0)))
-    if nodes is not None:
-        touching = np.isin(sources, nodes) | np.isin(targets, nodes)
-        sources, targets = sources[touching], targets[touching]
-    least = np.sort(result.probabilities(sources, targets))[-200]
+def test_missing_links_are_the_likeliest_pairs_that_are_not_edges(world, unjoined, nodes):
+    result, _ = world
+    asked = np.isin(range(COUNT), range(COUNT) if nodes is None else nodes)
+    chances = unjoined[(asked[:, None] | asked) & (unjoined > 0)]
+    least = np.partition(chances, -200)[-200]
     found = result.missing_links(200, nodes)
     assert len({frozenset(pair) for pair in zip(found.source, found.target, strict=True)}) == 200
     assert not result.graph.adjacency[found.source.to_numpy(), found.target.to_numpy()].any()

@@ -29,14 +29,17 @@ def browser():
 
 
 @pytest.fixture
-def show(browser, tmp_path):
+def show(browser, tmp_path, monkeypatch):
     """Open a result's report, and check that it asks for nothing else and raises no complaint."""
     page, requests, complaints = browser.new_page(), [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: complaints.append(message.text))
 
-    def open_report(result):
-        result.write_report(tmp_path / "report.html")
+    def open_report(result, *, sharp=False):
+        with monkeypatch.context() as patch:
+            if not sharp:  # every chart is still drawn, at a fraction of the cost
+                patch.setattr("rgg_graph.reporting.page._DOTS_AN_INCH", 30)
+            result.write_report(tmp_path / "report.html")
         page.goto((tmp_path / "report.html").as_uri())
         return page
 
@@ -66,7 +69,7 @@ def test_the_page_shows_the_results_own_figures(show, result):
 
 
 def test_every_picture_is_drawn_and_a_phone_need_not_scroll_sideways(show, result):
-    page = show(result)
+    page = show(result, sharp=True)
     assert page.locator("img").count() == 5
     for picture in page.locator("img").all():
         red, _, blue = image.imread(io.BytesIO(picture.screenshot()))[..., :3].T
@@ -83,7 +86,9 @@ def test_every_picture_is_drawn_and_a_phone_need_not_scroll_sideways(show, resul
         ("none", "no sign of a hidden space", "Do not use these distances"),
     ],
 )
-def test_the_verdict_comes_first_in_plain_words(show, result, verdict, headline, advice):
+def test_the_verdict_comes_first_in_plain_words(show, result, verdict, headline, advice, monkeypatch):
+    # The charts do not depend on the verdict, and the odd graphs below draw them without held-out pairs.
+    monkeypatch.setattr("rgg_graph.reporting.page._picture", lambda *_: "data:,")
     page = show(with_report(result, verdict=verdict, held_out=None))
     assert headline in page.inner_text("h1")
     assert advice in page.inner_text("#advice")

@@ -17,6 +17,7 @@ class ReadOptions:
     separator: str | None = None
     comments: bool | None = None
     node_id: str | None = None
+    encoding: str | None = None
     verbatim: bool = False
 
 

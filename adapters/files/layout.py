@@ -20,8 +20,9 @@ _SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
 _HEAD_BYTES = 1 << 20
 _SAMPLE_LINES = 200
 _LONGEST_TITLE = 30
-# A cell that still holds a separator, two numbers, or two ids and a weight was split in the wrong place.
-_UNSPLIT = re.compile(r"[\t;|,]|^\d+ +\d+$|^\S+ +\S+ +[-\d{]")
+_OTHER_SEPARATOR = re.compile(r"[\t;|,]")
+# Two cells, joined by a tab, that are really two ids and their data with spaces between some of them.
+_SPACED_EDGE = re.compile(r"(?:\d+ +\d+|\S+ +\S+ +[-\d].*)\t[-+.\deE ]*|\d+\t\d+ +[-.\d]+|\S+ +\S+ +\{.*")
 
 
 @dataclass(frozen=True)
@@ -109,10 +110,16 @@ def names_the_ends(row: list[str], options: ReadOptions) -> bool:
 
 def _fitness(lines: list[str], separator: str, options: ReadOptions) -> tuple[bool, bool, bool]:
     rows = [row for line in lines if len(row := cells(line, separator)) > 1]
-    has_header = any(names_the_ends(row, options) for row in rows[:_LONGEST_TITLE])
+    # Spaces do not separate the names in a header that has another separator, as in "From Stop,To Stop".
+    headers = (line for line in lines[:_LONGEST_TITLE] if separator != WHITESPACE or not _OTHER_SEPARATOR.search(line))
+    has_header = any(names_the_ends(cells(line, separator), options) for line in headers)
     splits = 2 * len(rows) > len(lines)
-    clean = 2 * sum(not any(map(_UNSPLIT.search, row[:2])) for row in rows) > len(rows)
+    clean = 2 * sum(not _is_split_wrongly(row) for row in rows) > len(rows)
     return splits, has_header, splits and clean
+
+
+def _is_split_wrongly(row: list[str]) -> bool:
+    return bool(_OTHER_SEPARATOR.search(row[0] + row[1]) or _SPACED_EDGE.fullmatch(f"{row[0]}\t{row[1]}"))
 
 
 def _first_row(rows: dict[int, list[str]], options: ReadOptions) -> int:

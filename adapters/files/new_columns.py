@@ -3,17 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
-from rgg_graph.adapters.columns import neo4j_id_space
+from rgg_graph.adapters.files.neo4j_files import is_for_import
 from rgg_graph.core.errors import InputError
-
-
-def _is_for_neo4j(table: pa.Table) -> bool:
-    return neo4j_id_space(table.column_names[0]) is not None
 
 
 def _positions(table: pa.Table, name: str) -> list[int]:
     """Return where columns of this name are, in any case and with any of Neo4j's type suffixes."""
-    names = [each.partition(":")[0] for each in table.column_names] if _is_for_neo4j(table) else table.column_names
+    names = [each.partition(":")[0] for each in table.column_names] if is_for_import(table) else table.column_names
     return [position for position, each in enumerate(names) if each.casefold() == name.casefold()]
 
 
@@ -35,6 +31,6 @@ def with_column(table: pa.Table, name: str, values: np.ndarray) -> pa.Table:
     """Append a column, under a longer name if `name` is taken."""
     while _positions(table, name):
         name = f"latent_{name}"
-    if _is_for_neo4j(table):  # its importer takes an untyped column for text
+    if is_for_import(table):  # its importer takes an untyped column for text
         name += ":boolean" if values.dtype == bool else ":double"
     return table.append_column(name, pa.array(values))

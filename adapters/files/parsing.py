@@ -33,6 +33,12 @@ def parse(contents: bytes, layout: Layout, comments: bool | None) -> pa.Table:
     return table
 
 
+def trimmed_lines(text: bytes) -> pa.Array:
+    """Return every line, whatever ends it, without the spaces around it."""
+    whole = pa.array([text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")], pa.large_string())
+    return pc.ascii_trim_whitespace(pc.split_pattern(whole, "\n").flatten())
+
+
 def _is_filler(text: str, separator: str, comments: bool | None) -> bool:
     """Return whether a line of the wrong width is blank or a comment."""
     if not text.strip(f' \t"{separator}'):
@@ -73,7 +79,7 @@ def _parse_regular(contents: bytes, layout: Layout, comments: bool | None) -> pa
 
 
 def _single_spaced(contents: bytes, layout: Layout, table: pa.Table) -> bool:
-    if contents.find(b"\t", layout.start) >= 0 or contents.find(b"{", layout.start) >= 0:
+    if contents.find(b"\t", layout.start) >= 0:
         return False
     return all(pc.min(pc.binary_length(column)).as_py() for column in table.columns) and not any(
         holds_any(column, b"#%") for column in table.columns[2:]
@@ -105,14 +111,11 @@ def _parse_by_row(contents: bytes, layout: Layout, comments: bool | None) -> pa.
 
 
 def _parse_whitespace(contents: bytes, layout: Layout, comments: bool | None) -> pa.Table:
-    text = contents[layout.start :].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+    text = contents[layout.start :]
+    lines = trimmed_lines(text)
     if comments is not False and any(mark in text for mark in (b"#", b"%", b"`")):
-        lines = pc.replace_substring_regex(lines, rf"{CERTAIN_COMMENT}.*|\s[#%]\s.*", "")
-    lines = pc.ascii_trim_whitespace(lines)
-    # NetworkX writes an edge's attributes as a dict, spaces and all.
-    has_dicts = re.match(rb"\s*\S+[ \t]+\S+[ \t]+\{", text)
-    rows = pc.ascii_split_whitespace(lines, max_splits=2 if has_dicts else None)
+        lines = pc.ascii_rtrim_whitespace(pc.replace_substring_regex(lines, rf"{CERTAIN_COMMENT}.*|\s[#%]\s.*", ""))
+    rows = pc.ascii_split_whitespace(lines)
     widths = pc.list_value_length(rows).to_numpy()
     kept = pc.binary_length(lines).to_numpy() > 0
     marked = pc.match_substring_regex(lines, "^[#%]").to_numpy(zero_copy_only=False) & (comments is not False)
@@ -139,5 +142,6 @@ def _parse_whitespace(contents: bytes, layout: Layout, comments: bool | None) ->
 def _wrong_width(line: int, found: int, expected: int, text: str) -> InputError:
     return InputError(
         f"Line {line} has {found} {'column' if found == 1 else 'columns'} where the first row has {expected}: "
-        f"{text!r:.80}. Each line must be one edge, with quotes around text that holds the separator."
+        f"{text!r:.80}. Each line must be one edge, not a node's list of neighbours, "
+        "with a name for every column in any header, and quotes around text that holds the separator."
     )

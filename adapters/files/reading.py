@@ -15,7 +15,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from rgg_graph.adapters.files import graph_formats, tables
+from rgg_graph.adapters.files import gml, graphml, matrices, pajek, tables
 from rgg_graph.adapters.files.edge_file import EdgeFile, ReadOptions
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.memory import require_memory
@@ -26,18 +26,31 @@ _BYTES_A_BYTE = 6
 _CHUNK_BYTES = 1 << 26
 _HEAD_BYTES = 1 << 16
 
-_UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](?:1AY&SY|\x17rE8P)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
 _COMMENTS = rb"(?:\s|[#%][^\r\n]*+)*+"
 # Formats are told by how they begin, since names such as .txt, .net and .xml are used for several.
 _READERS: dict[bytes, Callable[[bytes, ReadOptions], EdgeFile]] = {
     rb"PAR1[\x00-\x1f]": tables.read_parquet,
-    rb"(?i)\s*%%?MatrixMarket": graph_formats.read_matrix_market,
-    rb"(?s)\s*<.*<graphml|\s*<graphml": graph_formats.read_graphml,
-    rb"(?i)" + _COMMENTS + rb"\*(?:vertices|network)\b": graph_formats.read_pajek,
-    _COMMENTS + rb'(?:[A-Za-z]\w*\s+(?:"[^"]*"|[\d.]+)\s+)*graph\s*\[': graph_formats.read_gml,
+    rb"(?i)\s*%%?MatrixMarket": matrices.read_matrix_market,
+    rb"(?s)\s*<.*<graphml|\s*<graphml": graphml.read_graphml,
+    rb"(?i)" + _COMMENTS + rb"\*(?:vertices|network)\b": pajek.read_pajek,
+    _COMMENTS + rb'(?:[A-Za-z]\w*\s+(?:"[^"]*"|[\d.]+)\s+)*graph\s*\[': gml.read_gml,
+}
+_PACKED = {
+    rb"(?s).{257}ustar[ \0]": "a tar archive",
+    rb"PK\x03\x04": "a zip archive or a workbook",
+    rb"7z\xbc\xaf|Rar!\x1a": "a 7z or RAR archive",
+    rb"\x28\xb5\x2f\xfd|\x04\x22\x4d\x18": "compressed with Zstandard or LZ4",
+    b"|".join(_UNPACKERS): "compressed twice",
 }
 _NOT_READ = {
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a zip archive or a workbook",
+    rb"\xd0\xcf\x11\xe0": "a workbook",
+    rb"\x80[\x02-\x05]|\x93NUMPY|\x89HDF|ARROW1\0|SQLite format|MATLAB \d|%PDF-": "a binary file of another program",
+    rb"LEDA\.GRAPH": "a LEDA file",
     rb'\s*(?:\{\s*"|\[\s*[\[{])': "JSON",
     rb"(?i)\s*<(?:\?xml|!doctype|html|gexf)": "XML or HTML, but not GraphML",
     rb"\s*(?:strict\s+)?(?:di)?graph\b[^\r\n,;]*\{": "a Graphviz file",
@@ -68,7 +81,7 @@ def read_edges(
         header: Whether the first row names the columns.
         separator: The character between columns; a space stands for any run of spaces and tabs.
         comments: Whether lines that start with # or % are comments.
-        node_id: The node attribute to use as the id, in GraphML, GML and Pajek.
+        node_id: The node attribute to use as the id, in GraphML, GML, Pajek and APOC's CSV.
         encoding: The encoding of the text, if not UTF-8.
         verbatim: Take ids exactly as they are spelled, spaces around them included.
     """
@@ -80,7 +93,7 @@ def read_edges(
         codecs.lookup(encoding or "utf-8")
     except LookupError:
         raise InputError(f"No encoding is called {encoding!r}. Usual ones are utf-8, cp1252 and utf-16.") from None
-    options = ReadOptions(source, target, header, separator, comments, node_id, verbatim)
+    options = ReadOptions(source, target, header, separator, comments, node_id, encoding, verbatim)
     name = "standard input" if path == "-" else os.fspath(path)
     with stage(f"Reading {Path(name).name}"):
         try:
@@ -88,10 +101,10 @@ def read_edges(
             if encoding:
                 contents = contents.decode(encoding).encode()
             contents = contents.removeprefix(codecs.BOM_UTF8)
-            return _reader(contents[:_HEAD_BYTES])(contents, options)
+            return _reader(contents[:_HEAD_BYTES], options)(contents, options)
         except UnicodeError:
             raise InputError(
-                f"{name}: The text is not {encoding or 'UTF-8'}. Give its encoding with --encoding, "
+                f"{name}: The file is not {encoding or 'UTF-8'}. If it is text, give its encoding with --encoding, "
                 "such as cp1252 or utf-16."
             ) from None
         except (InputError, pa.ArrowException) as error:
@@ -113,7 +126,7 @@ def _stored_bytes(path: str | os.PathLike[str]) -> bytes:
 
 
 def _unpacked(stored: bytes) -> bytes:
-    unpack = next((unpack for magic, unpack in _UNPACKERS.items() if stored.startswith(magic)), None)
+    unpack = next((unpack for magic, unpack in _UNPACKERS.items() if re.match(magic, stored)), None)
     if unpack is None:
         return stored
     contents = io.BytesIO()
@@ -126,9 +139,16 @@ def _unpacked(stored: bytes) -> bytes:
     return contents.getvalue()
 
 
-def _reader(head: bytes) -> Callable[[bytes, ReadOptions], EdgeFile]:
+def _reader(head: bytes, options: ReadOptions) -> Callable[[bytes, ReadOptions], EdgeFile]:
+    for pattern, kind in _PACKED.items():
+        if re.match(pattern, head):
+            raise InputError(f"This is {kind}. Take out the file of edges, or save a sheet as CSV, and give that.")
     for pattern, reader in _READERS.items():
         if re.match(pattern, head):
+            if options.source and reader is not tables.read_parquet:
+                raise InputError(
+                    "--source and --target are for tables, and this format marks the ends of its edges itself."
+                )
             return reader
     for pattern, kind in _NOT_READ.items():
         if re.match(pattern, head):

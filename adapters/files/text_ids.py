@@ -7,29 +7,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rgg_graph.adapters.files.doubtful_ids import check_ids
-from rgg_graph.adapters.files.edge_file import EdgeFile
+from rgg_graph.adapters.files.edge_file import EdgeFile, ReadOptions
 from rgg_graph.adapters.files.spreadsheets import unguarded
 from rgg_graph.core.arrays import IntArray
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph
-from rgg_graph.core.ids import distinct_ids
 
 # From this many cells, a compiled kernel repays the time to load it.
 _MANY_CELLS = 2_000_000
 
 
-def number_edges(table: pa.Table, sides: tuple[str, str] | None, verbatim: bool) -> EdgeFile:
-    """Return the graph whose edges are the first two columns, without the table's blank rows.
-
-    With `sides`, each column has its own ids, and the graph's are "side:id".
-    """
+def number_edges(table: pa.Table, end_names: tuple[str, str], verbatim: bool) -> EdgeFile:
+    """Return the graph whose edges are the first two columns, without the table's blank rows."""
     if not len(table):
         raise InputError("The file holds no edges.")
     ends = [_as_text(column) for column in table.columns[:2]]
     spellings, positions = _distinct(pa.chunked_array(ends[0].chunks + ends[1].chunks))
     ids = spellings if verbatim else pc.utf8_trim_whitespace(spellings)
     if (is_empty := pc.binary_length(ids).to_numpy() == 0).any():
-        return number_edges(_without_blank_rows(table, is_empty[positions].reshape(2, -1).any(0)), sides, verbatim)
+        return number_edges(_without_blank_rows(table, is_empty[positions].reshape(2, -1).any(0)), end_names, verbatim)
     if not ids.equals(spellings):
         for end, column in enumerate(ends):
             table = table.set_column(end, table.column_names[end], pc.utf8_trim_whitespace(column))
@@ -39,23 +35,34 @@ def number_edges(table: pa.Table, sides: tuple[str, str] | None, verbatim: bool)
         positions = merged[positions]
     if not verbatim:
         check_ids(ids, *ends)
-    if sides:
-        positions = positions + np.repeat(np.array([0, len(ids)], np.int32), len(table))
-        used, positions = distinct_ids(positions)
-        ids = pa.concat_arrays([pc.utf8_replace_slice(ids, 0, 0, f"{side}:") for side in sides]).take(used)
     # Arrow sorts text as `id_order` does, so these node numbers are those of any other adapter.
     order = pc.sort_indices(ids)
     number = np.empty(len(order), np.int32)
     number[order.to_numpy()] = np.arange(len(order))
-    return EdgeFile(Graph(ids.take(order).to_numpy(zero_copy_only=False), *np.split(number[positions], 2)), table)
+    sources, targets = np.split(number[positions], 2)
+    return EdgeFile(Graph(ids.take(order).to_numpy(zero_copy_only=False), sources, targets, end_names=end_names), table)
+
+
+def tidy_ids(spellings: pa.Array, options: ReadOptions) -> pa.Array:
+    """Return ids as `number_edges` spells them."""
+    return spellings if options.verbatim else _canonical(pc.utf8_trim_whitespace(spellings))
+
+
+def printed(column: pa.ChunkedArray) -> list[str]:
+    """Return any column's cells as text. Python's own types could not hold them all: a time may have nanoseconds."""
+    try:
+        return column.cast(pa.string()).fill_null("").to_pylist()
+    except pa.ArrowException:  # lists, records and bytes, of which it only matters whether they are there
+        return ["..." if is_there else "" for is_there in column.is_valid().to_pylist()]
 
 
 def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_floating(column.type):
         try:
-            column = column.cast(pa.int64())
+            column.cast(pa.int64()).cast(column.type)  # fails beyond the range in which floats tell integers apart
         except pa.ArrowInvalid as error:
-            raise InputError(f"Node ids held as floats must be whole numbers ({error}).") from None
+            raise InputError(f"Node ids held as floats must be exact whole numbers ({error}).") from None
+        column = column.cast(pa.int64())
     text = column if column.type == pa.string() else column.cast(pa.string())
     return text.fill_null("") if text.null_count else text
 
@@ -80,8 +87,8 @@ def _canonical(ids: pa.Array) -> pa.Array:
 
 def _without_blank_rows(table: pa.Table, lacks_end: np.ndarray) -> pa.Table:
     rows = np.flatnonzero(lacks_end)
-    for row, cells in zip(rows, zip(*table.take(rows).columns, strict=True), strict=True):
-        texts = ["" if cell.as_py() is None else str(cell.as_py()).strip() for cell in cells]
+    for row, cells in zip(rows, zip(*map(printed, table.take(rows).columns), strict=True), strict=True):
+        texts = [cell.strip() for cell in cells]
         if any(texts):
             raise InputError(
                 f"Data row {row + 1:,} has no {'target' if texts[0] else 'source'}: {','.join(texts)!r:.80}. "

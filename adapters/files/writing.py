@@ -10,13 +10,16 @@ import sys
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
+from rgg_graph.adapters.files.neo4j_files import is_for_import
 from rgg_graph.adapters.files.spreadsheets import guarded
 from rgg_graph.core.atomic import naming_failures, whole_file
 from rgg_graph.core.errors import InputError
@@ -61,12 +64,13 @@ def write_table(table: Any, path: str | os.PathLike[str] | None = None, *, verba
     """Write an Arrow table or a data frame, whole or not at all, in the format that the name's suffix says.
 
     Without a path, CSV goes to standard output. In CSV and TSV, text that a spreadsheet would evaluate gets an
-    apostrophe before it, unless `verbatim`.
+    apostrophe before it, unless `verbatim` or the header is that of Neo4j's import tool.
     """
     if not isinstance(table, pa.Table):
         table = pa.Table.from_pandas(table, preserve_index=False)
     check_format(path, table)
     suffix, packing = _suffixes(path)
+    verbatim = verbatim or is_for_import(table)
     if path is None:
         with naming_failures("Standard output"):
             sys.stdout.flush()
@@ -107,18 +111,26 @@ def _write_text(table: pa.Table, stream: IO[bytes], separator: str, verbatim: bo
 
 def _formatted(batch: pa.RecordBatch, separator: str, verbatim: bool) -> tuple[pa.Buffer, int]:
     """Return the rows as text, and the number of cells that were guarded."""
-    guards = 0
+    columns, guards = batch.columns, 0
     if not verbatim:
-        columns, counts = zip(*map(guarded, batch.columns), strict=True)
-        batch, guards = pa.record_batch(list(columns), batch.schema.names), sum(counts)
+        safe, counts = zip(*map(guarded, columns), strict=True)
+        columns, guards = list(safe), sum(counts)
 
-    def with_quoting(style: str) -> pa.Buffer:
+    def as_csv(columns: list[pa.Array], quoting: str) -> pa.Buffer:
         sink = pa.BufferOutputStream()
-        options = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=style)
-        pyarrow.csv.write_csv(batch, sink, options)
+        options = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting)
+        pyarrow.csv.write_csv(pa.record_batch(columns, batch.schema.names), sink, options)
         return sink.getvalue()
 
-    try:
-        return with_quoting("none"), guards
-    except pa.ArrowInvalid:  # a cell holds a separator, a quote or a line break
-        return with_quoting("needed"), guards
+    # With quotes, Arrow writes empty text as "" and a null as nothing. Neo4j tells the two apart.
+    keeps_empty_text = is_for_import(batch)
+    if not (keeps_empty_text and any(_is_text(cells) and pc.any(pc.equal(cells, "")).as_py() for cells in columns)):
+        with suppress(pa.ArrowInvalid):  # a cell holds a separator, a quote or a line break
+            return as_csv(columns, "none"), guards
+    if not keeps_empty_text:
+        columns = [pc.if_else(pc.equal(cells, ""), None, cells) if _is_text(cells) else cells for cells in columns]
+    return as_csv(columns, "needed"), guards
+
+
+def _is_text(cells: pa.Array) -> bool:
+    return cells.type in (pa.string(), pa.large_string())

@@ -22,7 +22,7 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semic
 @click.option("--header/--no-header", default=None, help="Whether the first row names the columns.")
 @click.option("--separator", metavar="CHAR", help="The character between columns, 'tab' or 'space'.")
 @click.option("--comments/--no-comments", default=None, help="Whether lines that start with # or % are comments.")
-@click.option("--node-id", metavar="ATTRIBUTE", help="Node attribute to use as the id, in GraphML, GML and Pajek.")
+@click.option("--node-id", metavar="ATTRIBUTE", help="Node attribute to use as the id, where a file lists its nodes.")
 @click.option("--encoding", metavar="NAME", help="Encoding of the text.  [default: UTF-8]")
 @click.option("--verbatim", is_flag=True, help="Neither trim ids nor guard text against spreadsheets.")
 @fit_options
@@ -70,5 +70,6 @@ def fit(
         table = with_column(table, fitted_column, result.edge_fitted)
     write_table(table, output, verbatim=verbatim)
     if unused := loaded.table.column_names[2:]:
-        click.echo(f"Columns carried through, and not used in the fit: {listed(unused)}.", err=True)
+        ends = "Edges run from {!r} to {!r}. ".format(*loaded.graph.end_names) if loaded.graph.end_names else ""
+        click.echo(f"{ends}Columns carried through, and not used in the fit: {listed(unused)}.", err=True)
     click.echo(describe(result), err=True)

@@ -1,6 +1,7 @@
 """`rgg-graph query`: questions to a saved result."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -63,10 +64,16 @@ def distance(asked: Query, ends: tuple[str, ...], pairs: str | None, header: boo
         asked.write(asked.result.pair_frame(ids[::2], ids[1::2]))
         return
     from rgg_graph.adapters.files import read_edges
-    from rgg_graph.core.ids import id_array
+    from rgg_graph.adapters.sides import prefix_sides
+    from rgg_graph.core.ids import ABSENT, id_array
 
     asked.protect(pairs)
     listed = read_edges(pairs, header=header, verbatim=asked.verbatim).graph
+    fitted = asked.result.graph
+    if fitted.prefixed and not listed.prefixed and (fitted.find(listed.ids) == ABSENT).all():
+        # The file has each side's own ids, as the one that was fitted had.
+        is_reversed = listed.end_names is not None and listed.end_names[::-1] == fitted.end_names
+        listed = prefix_sides(listed if is_reversed else replace(listed, end_names=fitted.end_names))
     known = id_array(asked.ids(list(map(str, listed.ids))))
     asked.write(asked.result.pair_frame(known[listed.sources], known[listed.targets]))
 
@@ -151,16 +158,16 @@ def coordinates(asked: Query, dimensions: int) -> None:
 @query.command()
 @on_result(click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="A .graphml file."))
 def graph(asked: Query) -> None:
-    """Write the graph as GraphML, weighted by latent distance."""
+    """Write the graph as GraphML, with latent distances on its edges."""
     import igraph
 
     if asked.output is None or asked.output.suffix.lower() != ".graphml":
         raise InputError("Name the output .graphml. For a table of the edges, run 'rgg-graph query edges'.")
-    weighted = asked.result.to_igraph()
-    weighted.vs["name"] = list(map(str, weighted.vs["name"]))
+    annotated = asked.result.to_igraph()
+    annotated.vs["name"] = list(map(str, annotated.vs["name"]))
     try:
         with whole_file(asked.output) as temporary:
-            weighted.write_graphml(str(temporary))
+            annotated.write_graphml(str(temporary))
             _require_last_tag(temporary)
     except igraph.InternalError as error:  # XML has no way to write most control characters
         raise InputError(f"Cannot write {asked.output}: {str(error).split(': ', 1)[-1]}") from None

@@ -89,6 +89,10 @@ def on_result(*options: Callable[[Command], Command]) -> Callable[[Command], Com
         ) -> Any:
             output = None if output == Path("-") else output
             check_outputs({"--output": output}, result)
+            if TABLE[0] in options:
+                from rgg_graph.adapters.files.writing import check_format
+
+                check_format(output)
             return command(Query(result, output, threads, verbatim), **values)
 
         shared = [
@@ -105,19 +109,11 @@ def on_result(*options: Callable[[Command], Command]) -> Callable[[Command], Com
     return decorate
 
 
-def _table_format(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
-    from rgg_graph.adapters.files.writing import check_format
-
-    check_format(path)
-    return path
-
-
 TABLE = (
     click.option(
         "-o",
         "--output",
         type=OUTPUT_FILE,
-        callback=_table_format,
         help="A .csv, .tsv, .csv.gz or .parquet file.  [default: print CSV]",
     ),
     click.option("--verbatim", is_flag=True, help="Neither trim ids in files nor guard text against spreadsheets."),

@@ -3,6 +3,8 @@ import csv
 import gzip
 import io
 import lzma
+import pickle
+import tarfile
 import unicodedata
 import warnings
 from contextlib import suppress
@@ -64,6 +66,9 @@ SAVED_AS = {
     + rows(',,,"{}","{}","ROAD"\n'),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
+    "fast bzip2": bz2.compress(CLEAN.encode(), 1),
+    "names with spaces": "From Town\tTo Town\n" + rows("{}\t{}\n"),
+    "times first": "start_time,end_time,rider,met\n" + rows("8,9,{},{}\n"),
     "xz": lzma.compress(CLEAN.encode()),
 }
 WHITESPACE = {
@@ -127,6 +132,7 @@ def test_the_ends_keep_their_names_if_another_column_is_called_source(read):
         [("#tag", "#other"), ("#other", "%20"), ("x", "#tag")],
         [("John Smith", "Jane Doe"), ("Jane Doe", "Jo Bloggs")],
         [("[a]", "[b]"), ("[b]", "<c>")],
+        [("Gate A 1", "Gate B 2"), ("Gate B 2", "Gate A 3")],
     ],
 )
 @pytest.mark.parametrize("separator", ",\t")
@@ -170,6 +176,8 @@ def test_quotes_in_tab_separated_text_are_kept(read):
 def test_two_id_spaces_stay_apart(read, contents, sides):
     edges, loaded = read(contents)
     assert edges == [(f"{sides[0]}:1", f"{sides[1]}:1"), (f"{sides[0]}:1", f"{sides[1]}:2")]
+    assert (loaded.graph.end_names, loaded.graph.prefixed) == (sides, True)
+    assert sorted(loaded.graph.ids[loaded.graph.side]) == [f"{sides[1]}:1", f"{sides[1]}:2"]
     assert (loaded.graph.node_count, loaded.table[1].to_pylist()) == (3, ["1", "2"])
 
 
@@ -218,6 +226,10 @@ def test_an_ambiguous_file_asks_for_the_option_that_settles_it(read, contents, c
         ("\n".join(",".join(map(str, row)) for row in np.eye(8, dtype=int)), "square matrix"),
         (gzip.compress(CLEAN.encode())[:-12], "cut short"),
         (b"PK\x03\x04rest", "workbook"),
+        pytest.param(gzip.compress(tarfile.TarInfo("out.town").tobuf()), "tar archive", id="tar"),
+        (b"\x28\xb5\x2f\xfd\x00", "Zstandard"),
+        pytest.param(gzip.compress(bz2.compress(CLEAN.encode())), "compressed twice", id="twice"),
+        (pickle.dumps(TOWNS), "binary file"),
         ('{"nodes": [], "links": []}', "JSON"),
         ("digraph G {\na -> b\n}\n", "Graphviz"),
         ("<?xml version='1.0'?>\n<gexf/>", "not GraphML"),
@@ -255,6 +267,20 @@ def test_parquet_keeps_its_types_while_the_ids_are_text(read):
     edges, loaded = read(stream.getvalue())
     assert edges == [("1", "2"), ("2", "100000000000")]
     assert loaded.table.to_pydict() == {"source": [1, 2], "target": [2.0, 10.0**11], "tags": [["x"], []]}
+
+
+def test_parquet_with_nanoseconds_or_rounded_ids_is_read_or_refused_by_name(read):
+    def stored(**columns):
+        parquet.write_table(pa.table(columns), stream := io.BytesIO())
+        return stream.getvalue()
+
+    callers, callees = zip(*RING, strict=True)
+    times = pa.array(range(10**18 + 1, 10**18 + 41), pa.timestamp("ns"))
+    assert read(stored(caller=callers, callee=callees, at=times))[1].table["at"].chunk(0) == times
+    with pytest.raises(InputError, match=r"row 1 has no target: .*\.000000001"):
+        read(stored(source=callers, target=[None, *callees[1:]], at=times))
+    with pytest.raises(InputError, match="exact whole numbers"):
+        read(stored(source=[1.0], target=[2.0**60]))
 
 
 def test_a_file_too_large_for_memory_is_refused_before_it_is_parsed(read, monkeypatch):

@@ -86,6 +86,25 @@ def test_a_full_disk_names_the_file_and_spares_the_other_outputs(rgg, write_edge
     assert all(Path(name).stat().st_size for name in {"out.csv", "fit.rgg", "report.html"} - {full})
 
 
+def test_two_kinds_numbered_alike_are_refused_until_told_apart_and_keep_their_ids(rgg):
+    rng = np.random.default_rng(0)
+    gaps = np.linalg.norm(rng.random((200, 1, 2)) - rng.random((180, 2)), axis=2)
+    given = pd.DataFrame(np.argwhere(gaps < 0.2), columns=["user_id", "item_id"])
+    given.to_csv("ratings.csv", index=False)
+    refused = rgg("fit", "ratings.csv", *FAST)
+    assert (refused.exit_code, refused.stdout) == (1, "")
+    assert "'user_id' and 'item_id'" in refused.stderr and "--two-sided" in refused.stderr
+    run = rgg("fit", "ratings.csv", "--two-sided", "--save", "fit.rgg", *FAST)
+    written = pd.read_csv(io.StringIO(run.stdout))
+    assert "Two-sided: {} and {} nodes.".format(*given.nunique()) in run.stderr
+    assert (written[["source", "target"]].to_numpy() == given.to_numpy()).all()
+    assert np.corrcoef(written["latent_distance"], gaps[gaps < 0.2])[0, 1] > 0.8
+    assert "200 nodes" in rgg("fit", "ratings.csv", "--one-sided", "--force", *FAST).stderr
+    # The file that was fitted also serves as a list of pairs.
+    asked = pd.read_csv(io.StringIO(rgg("query", "distance", "fit.rgg", "--pairs", "ratings.csv").stdout))
+    assert asked["latent_distance"].to_numpy() == pytest.approx(written["latent_distance"])
+
+
 def test_a_graph_without_geometry_writes_nothing_unless_forced(rgg):
     pairs = np.random.default_rng(0).integers(500, size=(4000, 2))
     igraph.Graph(pairs.tolist()).write_edgelist("random.txt")

@@ -1,19 +1,19 @@
-"""Match a result to a read of the database, which need not be the read that it was fitted on."""
+"""A result's values in the order of a read of the database, which need not be the read that it was fitted on."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from rgg_graph.adapters.neo4j.errors import GraphChangedError
-from rgg_graph.adapters.neo4j.nearest import Links
+from rgg_graph.adapters.neo4j.matching import inverse, match
 from rgg_graph.adapters.neo4j.reading import Snapshot
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
-from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph
-from rgg_graph.core.ids import IdIndex
+from rgg_graph.core.ids import ABSENT
+from rgg_graph.methods.geometry import Geometry
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +24,8 @@ class Result(Protocol):
 
     @property
     def graph(self) -> Graph: ...
+    @property
+    def geometry(self) -> Geometry: ...
     @property
     def edge_distances(self) -> FloatArray: ...
     @property
@@ -36,8 +38,18 @@ class Result(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
+class Links:
+    """Pairs of a snapshot's node numbers, with the distance and the target's rank among the source's nearest."""
+
+    sources: IntArray
+    targets: IntArray
+    distances: FloatArray
+    ranks: IntArray
+
+
+@dataclass(frozen=True, eq=False)
 class Alignment:
-    """For each node and edge of the snapshot, its number in the result, or -1 if the result lacks it."""
+    """For each node and edge of the snapshot, its number in the result, or ABSENT."""
 
     snapshot: Snapshot
     result: Result
@@ -46,50 +58,59 @@ class Alignment:
 
     @classmethod
     def of(cls, snapshot: Snapshot, result: Result) -> Alignment:
-        stored, fitted = snapshot.graph, result.graph
-        if stored is fitted:
-            return cls(snapshot, result, np.arange(stored.node_count), np.arange(len(stored.sources)))
-        nodes = IdIndex(fitted.ids).find(stored.ids)
-        fitted_pairs, first = np.unique(_pairs(fitted.sources, fitted.targets), return_index=True)
-        stored_pairs = _pairs(nodes[stored.sources], nodes[stored.targets])
-        found = np.searchsorted(fitted_pairs, stored_pairs).clip(max=len(first) - 1)
-        known = fitted_pairs[found] == stored_pairs
-        if not known.any():
-            raise InputError(
-                f"The result has none of the database's edges. Its node ids are like {fitted.ids.item(0)!r} and the"
-                f" database's like {stored.ids.item(0)!r}; choose their property with --key-property (key_property=)."
-            )
-        # After a delete, an element id may name another node; a key cannot.
-        lost = len(first) - np.count_nonzero(np.bincount(found[known]))
-        if lost and snapshot.selection.key_property is None:
-            raise GraphChangedError(
-                f"{lost:,} of the result's edges are not in this graph any more, so its element ids cannot be trusted."
-                "\nFit again; --key-property (key_property=) lets a result outlive such changes."
-            )
-        return cls(snapshot, result, nodes, np.where(known, first[found], -1))
+        graph = snapshot.graph
+        if snapshot.is_source_of(result.graph):
+            return cls(snapshot, result, np.arange(graph.node_count), np.arange(len(graph.sources)))
+        return cls(snapshot, result, *match(snapshot, result.graph))
 
-    def by_edge(self, values: FloatArray) -> FloatArray:
+    @cached_property
+    def covered_edges(self) -> IntArray:
+        """The snapshot's edges that the result has."""
+        return np.flatnonzero(self.edges != ABSENT)
+
+    @cached_property
+    def covered_nodes(self) -> IntArray:
+        """The snapshot's nodes that the result has edges of."""
+        return np.flatnonzero(self._at_nodes(None) > 0)
+
+    def by_edge(self, values: np.ndarray) -> FloatArray:
         """Return the result's edge values in the snapshot's order, NaN where it has none."""
-        return np.where(self.edges >= 0, np.asarray(values, float)[self.edges], np.nan)
+        return np.where(self.edges != ABSENT, np.asarray(values, float)[self.edges], np.nan)
+
+    def edge_errors(self) -> FloatArray:
+        return self.by_edge(self.result.edge_standard_errors)
+
+    def node_errors(self) -> FloatArray:
+        """Return the mean standard error of each node's edges, as a measure of how well it is placed."""
+        return self._at_nodes(self.result.edge_standard_errors) / np.maximum(self._at_nodes(None), 1)
 
     def coordinates(self, dimensions: int) -> FloatArray:
         """Return the snapshot's nodes' coordinates, NaN for those that no fit placed."""
-        graph, fitted = self.result.graph, self.result.edge_fitted
-        placed = np.zeros(graph.node_count, bool)
-        placed[graph.sources[fitted]] = placed[graph.targets[fitted]] = True
         points = np.asarray(self.result.coordinates(dimensions), float)[self.nodes]
-        return np.where(((self.nodes >= 0) & placed[self.nodes])[:, None], points, np.nan)
+        return np.where(self._at_nodes(self.result.edge_fitted)[:, None] > 0, points, np.nan)
 
     def nearest(self, top_k: int) -> Links:
-        """Return each node's nearest among the nodes that the database still has."""
-        table = self.result.nearest(None, top_k)
-        sources, targets = (self.snapshot.graph.find(table[end].to_numpy()) for end in ("source", "target"))
+        """Return, sorted by source, each fitted node's nearest among the nodes that the database still has."""
+        table, fitted = self.result.nearest(None, top_k), self.result.graph
+        stored = inverse(self.nodes, fitted.node_count)
+        sources, targets = (stored[fitted.find(table[end].to_numpy())] for end in ("source", "target"))
         distances = table["latent_distance"].to_numpy(float)
-        kept = np.flatnonzero((sources >= 0) & (targets >= 0) & np.isfinite(distances))
+        kept = np.flatnonzero((sources >= 0) & (targets >= 0) & np.isfinite(distances) & table["fitted"].to_numpy())
         kept = kept[np.argsort(sources[kept], kind="stable")]
         return Links(sources[kept], targets[kept], distances[kept], table["rank"].to_numpy()[kept])
 
+    def measure(self, sources: IntArray, targets: IntArray) -> tuple[FloatArray, FloatArray]:
+        """Return the distances between nodes of the snapshot, and their standard errors; NaN for an ABSENT one."""
+        ends = [np.where(nodes == ABSENT, ABSENT, self.nodes[nodes]) for nodes in (sources, targets)]
+        known = np.minimum(*ends) != ABSENT
+        geometry, pairs = self.result.geometry, [nodes[known].astype(np.int32) for nodes in ends]
+        distances, errors = np.full((2, len(known)), np.nan)
+        if known.any():
+            distances[known], errors[known] = geometry.distances(*pairs), geometry.standard_errors(*pairs)
+        return distances, errors
 
-def _pairs(sources: IntArray, targets: IntArray) -> IntArray:
-    """Return one integer for each unordered pair; a negative one if an end is unknown."""
-    return np.minimum(sources, targets).astype(np.int64) << 32 | np.maximum(sources, targets)
+    def _at_nodes(self, edge_values: np.ndarray | None) -> FloatArray:
+        """Return for each node of the snapshot the sum of a value over its edges in the result, or their number."""
+        graph = self.result.graph
+        sums = np.add(*(np.bincount(ends, edge_values, graph.node_count) for ends in (graph.sources, graph.targets)))
+        return np.where(self.nodes == ABSENT, 0, sums[self.nodes])

@@ -5,13 +5,12 @@ from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
-from threading import Event
 from typing import Any, TypeAlias
 
 import neo4j
 
-from rgg_graph.adapters.neo4j.database import Database
-from rgg_graph.adapters.neo4j.errors import TransactionMemoryError
+from rgg_graph.adapters.neo4j.database import Database, Job
+from rgg_graph.adapters.neo4j.errors import MemoryPoolError, TransactionMemoryError
 from rgg_graph.core.arrays import IntArray
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.progress import stage
@@ -23,6 +22,29 @@ Done: TypeAlias = Callable[[IntArray, Any], None]
 BATCH_SIZE = 10_000
 # One transaction is prepared or committed while another runs. More would only crowd a server that is in use.
 _AT_ONCE = 2
+# A batch that has shrunk doubles after this many commits, so that a pool that stays small fails few of them.
+_COMMITS_TO_GROW = 8
+# After a failure or Ctrl-C, a batch under way gets this long. One that takes longer is probably waiting for a lock.
+_SECONDS_TO_END = 2.0
+
+
+@dataclass
+class _Size:
+    """The rows in a batch: fewer while the server is short of memory."""
+
+    rows: int
+    most: int
+    commits: int = 0
+
+    def shrink(self, failed_rows: int, for_good: bool) -> None:
+        self.rows, self.commits = min(self.rows, failed_rows // 2), 0
+        if for_good:
+            self.most = min(self.most, failed_rows // 2)
+
+    def count_commit(self) -> None:
+        self.commits += 1
+        if self.commits % _COMMITS_TO_GROW == 0:
+            self.rows = min(2 * self.rows, self.most)
 
 
 @dataclass(frozen=True)
@@ -39,34 +61,38 @@ class Batches:
     ) -> None:
         """Run `work` on each batch of `rows`, and give `done` what it returned once it is committed.
 
-        After a failure or Ctrl-C no batch starts, and those under way end and are reported, so counts are right.
+        After a failure or Ctrl-C no batch starts; those under way are reported or rolled back, so counts are right.
         Work that creates or deletes about `links_a_row` relationships for each row locks nodes; it runs one
         batch at a time, to keep clear of deadlocks.
         """
-        size = max(1, self.size // (links_a_row or 1))
+        most = max(1, self.size // (links_a_row or 1))
+        size, job = _Size(most, most), Job()
         at_once = 1 if links_a_row else _AT_ONCE
         waiting = deque([rows] if len(rows) else [])
         running: dict[Future, IntArray] = {}
-        cancelled = Event()
+        transact = partial(self.database.transact, writes=writes, job=job)
         with stage(title, len(rows)) as advance, ThreadPoolExecutor(at_once) as pool:
             try:
                 while waiting or running:
                     while waiting and len(running) < at_once:
                         batch = waiting.popleft()
-                        if len(batch) > size:
-                            waiting.appendleft(batch[size:])
-                            batch = batch[:size]
-                        running[pool.submit(self.database.transact, partial(work, batch), writes, cancelled)] = batch
+                        if len(batch) > size.rows:
+                            waiting.appendleft(batch[size.rows :])
+                            batch = batch[: size.rows]
+                        running[pool.submit(transact, partial(work, batch), can_shrink=len(batch) > 1)] = batch
                     finished = wait(running, return_when=FIRST_COMPLETED).done.pop()
                     batch = running.pop(finished)
-                    if isinstance(finished.exception(), TransactionMemoryError) and len(batch) > 1:
-                        size = min(size, len(batch) // 2)
+                    if isinstance(error := finished.exception(), TransactionMemoryError) and len(batch) > 1:
+                        size.shrink(len(batch), for_good=not isinstance(error, MemoryPoolError))
                         waiting.appendleft(batch)
                     else:
                         done(batch, finished.result())
+                        size.count_commit()
                         advance(len(batch))
             finally:
-                cancelled.set()
+                job.cancelled.set()
+                if wait(running, _SECONDS_TO_END).not_done:
+                    self.database.terminate(job)
                 for future, batch in running.items():
                     if future.exception() is None:
                         done(batch, future.result())

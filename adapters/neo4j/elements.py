@@ -1,4 +1,4 @@
-"""Find the nodes and relationships of a snapshot again, by row number, provided that they have not changed."""
+"""Find nodes and relationships again, by row number. Those of a snapshot are found only if they have not changed."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
@@ -8,7 +8,6 @@ import neo4j
 import numpy as np
 import pyarrow as pa
 
-from rgg_graph.adapters.neo4j.database import Database
 from rgg_graph.adapters.neo4j.errors import GraphChangedError
 from rgg_graph.adapters.neo4j.reading import Snapshot
 from rgg_graph.adapters.neo4j.selection import MARK, any_of
@@ -16,27 +15,38 @@ from rgg_graph.core.arrays import IntArray
 from rgg_graph.queries.cypher import quoted, statement
 
 
-def _joined(ids: pa.Array, rows: IntArray) -> str:
+def joined(ids: pa.Array, rows: IntArray) -> str:
     """The driver packs one long string far faster than many short ones."""
     return " ".join(ids.take(rows).to_numpy(zero_copy_only=False).tolist())
 
 
 def node_parameters(snapshot: Snapshot, name: str, nodes: IntArray) -> dict[str, Any]:
-    """Return the parameters that `Selection.same_node` needs for these node numbers."""
-    keys = None if snapshot.selection.key_property is None else snapshot.graph.ids[nodes].tolist()
-    return {name: _joined(snapshot.node_ids, nodes), f"{name}_keys": keys}
+    """Return the parameters that `_same_node` needs for these node numbers."""
+    known = {f"{name}_keys": snapshot.keys, f"{name}_labels": snapshot.key_labels}
+    lists = {parameter: values[nodes].tolist() for parameter, values in known.items() if values is not None}
+    return {name: joined(snapshot.node_ids, nodes), **lists}
+
+
+def _same_node(snapshot: Snapshot, variable: str, ids: str) -> str:
+    """Return the condition that `variable` is still the node that was read as `ids[row]`."""
+    selection = snapshot.selection
+    conditions = [f"elementId({variable}) = {ids}[row]"]
+    if selection.labels:
+        conditions.append(f"{variable}{any_of(selection.labels)}")
+    if selection.key_property is not None:
+        # coalesce hides the key from the planner, which would go by its index and then walk a hub for each row.
+        conditions.append(f"coalesce({variable}.{quoted(selection.key_property)}) = ${ids}_keys[row]")
+    if snapshot.key_labels is not None:
+        conditions.append(f"${ids}_labels[row] IN {statement('labels_of', node=variable)}")
+    return " AND ".join(conditions)
 
 
 def same_ends(snapshot: Snapshot) -> dict[str, str]:
     """Return the parts of a statement that check its `source` and `target`."""
-    return {f"same_{end}": snapshot.selection.same_node(end, f"{end}s") for end in ("source", "target")}
+    return {f"same_{end}": _same_node(snapshot, end, f"{end}s") for end in ("source", "target")}
 
 
-@dataclass(frozen=True)
 class Elements(ABC):
-    snapshot: Snapshot
-    noun: ClassVar[str]
-
     @abstractmethod
     def rows(self) -> IntArray:
         """Return every row number."""
@@ -49,17 +59,9 @@ class Elements(ABC):
     def parameters(self, rows: IntArray) -> dict[str, Any]:
         """Return the parameters of `match` for a batch."""
 
-    @abstractmethod
-    def describe(self, row: int) -> str:
-        """Name an element in a message."""
-
-    def plainly_lack(self, database: Database, name: str) -> bool:
-        """Return True if a quick count shows that nothing has the property and nothing has gone."""
-        return False
-
-    def statement(self, name: str, **names: str) -> str:
-        """Return a statement on the matched elements, with `names` quoted into it."""
-        return statement(name, match=self.match(), mark=MARK, **{part: quoted(text) for part, text in names.items()})
+    def statement(self, name: str, **parts: str) -> str:
+        """Return a statement on the matched elements. The other `parts` are Cypher, their names quoted."""
+        return statement(name, match=self.match(), mark=MARK, **parts)
 
     def ask(self, query: str, rows: IntArray, transaction: neo4j.Transaction, **parameters: Any) -> neo4j.Record:
         """Run a statement on a batch, and return its one record."""
@@ -69,23 +71,52 @@ class Elements(ABC):
         """Run a statement that returns a count."""
         return self.ask(query, rows, transaction, **parameters)[0]
 
+
+@dataclass(frozen=True)
+class Listed(Elements):
+    """Elements known by their element ids alone. `pattern` binds `element` to a node or to a relationship."""
+
+    pattern: str
+    ids: pa.Array
+
+    def rows(self) -> IntArray:
+        return np.arange(len(self.ids))
+
+    def match(self) -> str:
+        return statement("match_listed", pattern=self.pattern)
+
+    def parameters(self, rows: IntArray) -> dict[str, Any]:
+        return {"ids": joined(self.ids, rows)}
+
+
+@dataclass(frozen=True)
+class ReadElements(Elements):
+    """The nodes or the relationships of a snapshot."""
+
+    snapshot: Snapshot
+    noun: ClassVar[str]
+
+    @abstractmethod
+    def describe(self, row: int) -> str:
+        """Name an element in a message."""
+
     def by_id_alone(self) -> Self:
         """Return the same elements, to be matched even if their nodes' labels or keys have changed."""
         selection = replace(self.snapshot.selection, labels=(), key_property=None)
-        return replace(self, snapshot=replace(self.snapshot, selection=selection))
+        return replace(self, snapshot=replace(self.snapshot, selection=selection, keys=None, key_labels=None))
 
     def changed(self, row: int) -> GraphChangedError:
         return GraphChangedError(f"The {self.describe(row)} was deleted or changed after it was read.")
 
 
-class Nodes(Elements):
+class Nodes(ReadElements):
     noun = "nodes"
 
     def rows(self) -> IntArray:
         return np.arange(self.snapshot.graph.node_count)
 
     def match(self) -> str:
-        return statement("match_nodes", same_node=self.snapshot.selection.same_node("element", "nodes"))
+        return statement("match_nodes", same_node=_same_node(self.snapshot, "element", "nodes"))
 
     def parameters(self, rows: IntArray) -> dict[str, Any]:
         return node_parameters(self.snapshot, "nodes", rows)
@@ -94,7 +125,7 @@ class Nodes(Elements):
         return f"node {self.snapshot.graph.ids.item(row)!r}"
 
 
-class Relationships(Elements):
+class Relationships(ReadElements):
     noun = "relationships"
 
     def rows(self) -> IntArray:
@@ -106,7 +137,7 @@ class Relationships(Elements):
     def parameters(self, rows: IntArray) -> dict[str, Any]:
         snapshot = self.snapshot
         return {
-            "relationships": _joined(snapshot.relationship_ids, rows),
+            "relationships": joined(snapshot.relationship_ids, rows),
             "types": list(snapshot.types),
             **node_parameters(snapshot, "sources", snapshot.graph.sources[rows]),
             **node_parameters(snapshot, "targets", snapshot.graph.targets[rows]),
@@ -117,8 +148,3 @@ class Relationships(Elements):
         if self.snapshot.selection.key_property is None:
             return f"relationship {self.snapshot.relationship_ids[row].as_py()}"
         return f"relationship from {graph.ids.item(graph.sources[row])!r} to {graph.ids.item(graph.targets[row])!r}"
-
-    def plainly_lack(self, database: Database, name: str) -> bool:
-        query = statement("count_values", types=any_of(self.snapshot.types), property=quoted(name))
-        ((relationships, values),) = database.rows(query)
-        return values == 0 and relationships >= len(self.snapshot.relationship_ids)

@@ -13,12 +13,20 @@ class DatabaseError(RggGraphError):
     written = 0
 
 
+class PassingError(DatabaseError):
+    """The server was away or busy for too long. The same work may succeed later."""
+
+
 class TransactionMemoryError(DatabaseError):
-    """A transaction went over the server's memory limit."""
+    """A transaction went over one of the server's memory limits."""
+
+
+class MemoryPoolError(TransactionMemoryError, PassingError):
+    """The memory that all transactions share is full, perhaps only until another one ends."""
 
 
 class ConflictError(DatabaseError):
-    """A property already holds a value other than the one to write."""
+    """What the database holds already stands in the way of a write."""
 
 
 class GraphChangedError(DatabaseError):

@@ -9,22 +9,25 @@ from typing import TYPE_CHECKING, Any, Self
 
 import neo4j
 import numpy as np
-import psutil
 
 from rgg_graph.adapters.columns import listed
 from rgg_graph.adapters.neo4j.alignment import Alignment, Result
 from rgg_graph.adapters.neo4j.batches import BATCH_SIZE, Batches
-from rgg_graph.adapters.neo4j.database import RETRY_SECONDS, Database, open_driver
+from rgg_graph.adapters.neo4j.database import RETRY_SECONDS, Database
 from rgg_graph.adapters.neo4j.errors import GraphChangedError
-from rgg_graph.adapters.neo4j.outputs import DIMENSIONS, TOP_K, WRITE_PROPERTY, Outputs
+from rgg_graph.adapters.neo4j.leftovers import Policy
+from rgg_graph.adapters.neo4j.login import open_driver
+from rgg_graph.adapters.neo4j.nearest import TOP_K
+from rgg_graph.adapters.neo4j.outputs import DIMENSIONS, WRITE_PROPERTY, Outputs
 from rgg_graph.adapters.neo4j.reading import Snapshot, read_snapshot
 from rgg_graph.adapters.neo4j.removal import remove_outputs
 from rgg_graph.adapters.neo4j.selection import Selection, as_names
 from rgg_graph.adapters.neo4j.summaries import Estimate, Removal, Stats, WriteSummary
-from rgg_graph.adapters.neo4j.writing import before_writing, write_outputs
+from rgg_graph.adapters.neo4j.user_query import with_checked_query
+from rgg_graph.adapters.neo4j.writing import check_outputs, write_outputs
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph
-from rgg_graph.core.memory import require_memory
+from rgg_graph.core.memory import available_bytes, require_memory
 from rgg_graph.methods.footprint import peak_bytes
 
 if TYPE_CHECKING:
@@ -50,12 +53,13 @@ class Neo4jGraph:
         node_labels: Nodes with any of these labels; by default all.
         relationship_types: Relationships of any of these types, or "*". May be left out if there is only one.
         database: The database's name; by default the user's home database.
-        key_property: A unique text or integer property to use as the node id, in place of the element id.
+        key_property: A text or integer property to use as the node id, in place of the element id. It must be unique
+            within each label; if it repeats across labels, ids are "Label:key".
             Use it if nodes are deleted while you work, or to keep a result for later.
         query: Cypher to read in place of labels and types. It returns relationships as `relationship`, or nodes
             as `source` and `target`.
         parameters: The query's parameters.
-        batch_size: Rows in a transaction, at most. It is halved whenever the server runs out of memory.
+        batch_size: Rows in a transaction, at most. Fewer while the server is short of memory.
         retry_seconds: How long to keep trying after a lost connection or another passing fault.
     """
 
@@ -97,9 +101,10 @@ class Neo4jGraph:
 
         The other options are the constructor's.
         """
-        driver = open_driver(uri, username, password)
+        database = database or os.environ.get("NEO4J_DATABASE") or None
+        driver = open_driver(uri, username, password, database)
         try:
-            stored = cls(driver, database=database or os.environ.get("NEO4J_DATABASE") or None, **options)
+            stored = cls(driver, database=database, **options)
         except BaseException:
             driver.close()
             raise
@@ -125,13 +130,13 @@ class Neo4jGraph:
 
     def estimate(self) -> Estimate:
         """Count the graph on the server, without reading it, and estimate the memory that a fit takes here."""
-        return self._estimate(self._selection.resolved(self._database))
+        return self._estimate(self._resolved())
 
     def read_graph(self) -> Graph:
         """Read the graph as it is now. `reconstruct` calls this."""
         started = time.perf_counter()
         self._snapshot = None
-        selection = self._selection.resolved(self._database)
+        selection = self._resolved()
         if selection.query is None:
             self._require_memory(selection)
         snapshot = read_snapshot(self._database, selection)
@@ -153,7 +158,7 @@ class Neo4jGraph:
 
         aligned = self._aligned(result)
         snapshot, graph = aligned.snapshot, aligned.snapshot.graph
-        rows = np.flatnonzero(aligned.edges >= 0)
+        rows = aligned.covered_edges
         columns = {
             "source": graph.ids[graph.sources[rows]],
             "target": graph.ids[graph.targets[rows]],
@@ -165,16 +170,20 @@ class Neo4jGraph:
             columns["relationship"] = snapshot.relationship_ids.take(rows).to_pandas()
         return pd.DataFrame(columns).infer_objects()
 
-    def check_write(self, write_property: str = WRITE_PROPERTY, *, overwrite: bool = False, **options: Any) -> int:
+    def check_write(
+        self,
+        write_property: str = WRITE_PROPERTY,
+        *,
+        overwrite: bool = False,
+        leftovers: Policy = "stop",
+        **options: Any,
+    ) -> int:
         """Raise, before a long fit, each error of `write` that needs no result. The arguments are those of `write`.
 
         Returns the number of stored values that only the fit can tell from those of an unfinished write.
         """
-        outputs, snapshot = Outputs(write_property, **options), self._last_read()
-        outputs.require_writable(snapshot)
-        targets = outputs.properties(self._batches, snapshot).values()
-        with before_writing():
-            return 0 if overwrite else sum(target.refuse_foreign_values(target.elements.rows()) for target in targets)
+        outputs = Outputs(write_property, **options)
+        return check_outputs(self._batches, self._last_read(), outputs, overwrite, leftovers)
 
     def write(
         self,
@@ -187,6 +196,7 @@ class Neo4jGraph:
         write_relationship_type: str | None = None,
         top_k: int = TOP_K,
         overwrite: bool = False,
+        leftovers: Policy = "stop",
     ) -> WriteSummary:
         """Set each relationship's distance. A write that was cut short is finished by running it again.
 
@@ -196,10 +206,12 @@ class Neo4jGraph:
             standard_error_property: A relationship property for its standard error.
             coordinates_property: A node property for a list of `dimensions` coordinates.
             write_relationship_type: A type for new relationships from each node to its `top_k` nearest.
-            overwrite: Replace values that differ from the ones to write.
+            overwrite: Replace values and relationships to nearest nodes that differ from the ones to write.
+            leftovers: Whether to "stop" at, "keep" or "remove" what an earlier fit wrote around this graph.
 
         Raises:
-            ConflictError: A property holds another value.
+            InputError: The result was fitted on another graph.
+            ConflictError: Another value or another fit is in the way.
             GraphChangedError: A node or relationship is no longer as it was read.
             DatabaseError: The connection failed, or the server refused.
         """
@@ -207,7 +219,7 @@ class Neo4jGraph:
         outputs, aligned = Outputs(*names, top_k, dimensions), self._aligned(result)
         figures, started = self._figures(aligned), time.perf_counter()
         try:
-            counts = write_outputs(self._batches, aligned, outputs, overwrite)
+            counts = write_outputs(self._batches, aligned, outputs, overwrite, leftovers)
         except GraphChangedError:
             self._snapshot = None
             raise
@@ -222,14 +234,20 @@ class Neo4jGraph:
         coordinates_property: str | None = None,
         write_relationship_type: str | None = None,
         confirm: Callable[[Removal], bool] | None = None,
+        force: bool = False,
     ) -> Removal:
-        """Remove the named properties from this graph, whatever they hold, and our relationships of the named type.
+        """Remove the named properties from this graph, and our relationships of the named type.
 
+        Values that no fit could have written stay, as do relationships with properties of yours, unless you `force`.
         `confirm` is shown what was found, and nothing is removed unless it returns True.
         """
         outputs = Outputs(write_property, standard_error_property, coordinates_property, write_relationship_type)
-        snapshot = read_snapshot(self._database, self._selection.resolved(self._database))
-        return remove_outputs(self._batches, snapshot, outputs, confirm)
+        snapshot = read_snapshot(self._database, self._resolved())
+        return remove_outputs(self._batches, snapshot, outputs, confirm, force)
+
+    def _resolved(self) -> Selection:
+        chosen, database = self._selection, self._database
+        return chosen.resolved(database) if chosen.query is None else with_checked_query(database, chosen, chosen.query)
 
     def _last_read(self) -> Snapshot:
         if self._snapshot is None:
@@ -238,12 +256,12 @@ class Neo4jGraph:
         return self._snapshot
 
     def _aligned(self, result: Result) -> Alignment:
-        if self._snapshot is not None and self._snapshot.graph is not result.graph:
+        if self._snapshot is not None and not self._snapshot.is_source_of(result.graph):
             self._snapshot = None
         return Alignment.of(self._last_read(), result)
 
     def _figures(self, aligned: Alignment) -> dict[str, Any]:
-        covered = aligned.edges[aligned.edges >= 0]
+        covered = aligned.edges[aligned.covered_edges]
         return {
             "node_count": len(aligned.nodes),
             "relationship_count": len(aligned.edges),
@@ -256,12 +274,12 @@ class Neo4jGraph:
     def _estimate(self, selection: Selection) -> Estimate:
         query = selection.statement("count_selection" if selection.query is None else "count_query")
         ((nodes, relationships),) = self._database.rows(query, **selection.parameters)
-        return Estimate(nodes, relationships, _required_bytes(nodes, relationships), psutil.virtual_memory().available)
+        return Estimate(nodes, relationships, _required_bytes(nodes, relationships), available_bytes())
 
     def _require_memory(self, selection: Selection) -> None:
         """Counting the selection is a scan, so it is done only if the free upper bound does not fit."""
         (totals,) = self._database.rows(selection.statement("count_totals"))
-        if _required_bytes(*totals) > psutil.virtual_memory().available:
+        if _required_bytes(*totals) > available_bytes():
             size = self._estimate(selection)
             work = f"Reading and fitting {size.node_count:,} nodes and {size.relationship_count:,} relationships"
             require_memory(size.required_bytes, work, "Choose fewer labels or types.")

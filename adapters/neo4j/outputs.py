@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from rgg_graph.adapters.neo4j.batches import Batches
 from rgg_graph.adapters.neo4j.elements import Nodes, Relationships
-from rgg_graph.adapters.neo4j.properties import Property
+from rgg_graph.adapters.neo4j.nearest import TOP_K
+from rgg_graph.adapters.neo4j.properties import LENGTH, MOST_DIMENSIONS, NOT_FITTED, Form, Property
 from rgg_graph.adapters.neo4j.reading import Snapshot
 from rgg_graph.adapters.neo4j.selection import MARK
 from rgg_graph.core.errors import InputError
 from rgg_graph.queries.cypher import quoted
 
 WRITE_PROPERTY = "latent_distance"
-TOP_K = 10
 DIMENSIONS = 2
 
 
@@ -33,21 +33,37 @@ class Outputs:
                 quoted(name)
         if len(set(on_relationships)) < len(on_relationships):
             raise InputError(f"The distance and its standard error cannot both go to {self.write_property!r}.")
+        if self.write_property is not None and self.standard_error_property == self.fitted_property:
+            raise InputError(
+                f"{self.fitted_property!r} marks the distances that were not fitted. Choose another property."
+            )
         if MARK in on_relationships:
             raise InputError(f"{MARK!r} marks the relationships that rgg-graph creates. Choose another property.")
         if self.top_k < 1 or self.dimensions < 1:
             raise InputError(f"top_k and dimensions must be at least 1, not {self.top_k} and {self.dimensions}.")
+        if self.dimensions > MOST_DIMENSIONS:
+            raise InputError(f"dimensions must be at most {MOST_DIMENSIONS}, not {self.dimensions}.")
+
+    @property
+    def fitted_property(self) -> str | None:
+        """False on relationships that were not fitted. Plain "fitted", as in a file, could be the user's own."""
+        return None if self.write_property is None else f"{self.write_property}_fitted"
 
     def properties(self, batches: Batches, snapshot: Snapshot) -> dict[str, Property]:
-        """Return the wanted properties, by the kind of value."""
+        """Return the wanted properties, by the kind of value, in the order in which they are written."""
         if self.coordinates_property is not None and self.coordinates_property == snapshot.selection.key_property:
             raise InputError(f"{self.coordinates_property!r} is the key property. Choose another for the coordinates.")
         wanted = {}
-        for kind, name in (("distances", self.write_property), ("standard_errors", self.standard_error_property)):
+        for kind, name, form in (
+            ("marks", self.fitted_property, NOT_FITTED),
+            ("distances", self.write_property, LENGTH),
+            ("standard_errors", self.standard_error_property, LENGTH),
+        ):
             if name is not None and not snapshot.selection.derived:
-                wanted[kind] = Property(batches, Relationships(snapshot), name)
+                wanted[kind] = Property(batches, Relationships(snapshot), name, form)
         if self.coordinates_property is not None:
-            wanted["coordinates"] = Property(batches, Nodes(snapshot), self.coordinates_property, self.dimensions)
+            form = Form("is_position", self.dimensions)
+            wanted["coordinates"] = Property(batches, Nodes(snapshot), self.coordinates_property, form)
         return wanted
 
     def require_writable(self, snapshot: Snapshot) -> None:

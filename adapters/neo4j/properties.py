@@ -1,18 +1,51 @@
-"""Inspect, write and remove one property on many elements."""
+"""Inspect and write one property on many elements."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import neo4j
 import numpy as np
 
 from rgg_graph.adapters.neo4j.batches import Batches
-from rgg_graph.adapters.neo4j.elements import Elements
+from rgg_graph.adapters.neo4j.elements import Elements, ReadElements, Relationships
+from rgg_graph.adapters.neo4j.equality import agree
 from rgg_graph.adapters.neo4j.errors import ConflictError
+from rgg_graph.adapters.neo4j.selection import any_of
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
+from rgg_graph.queries.cypher import quoted, statement
 
+FINISHING_ADVICE = (
+    "To finish a write with the very fit that began it, keep the fit with --save and write it with --result"
+    " (save and load)."
+)
+# As many as `Reconstruction.coordinates` gives. A longer list is someone else's embedding.
+MOST_DIMENSIONS = 16
 _LONGEST_VALUE_SHOWN = 60
+
+
+@dataclass(frozen=True)
+class Form:
+    """The values of one kind that a fit can write.
+
+    Attributes:
+        test: The statement that tells them from all others.
+        width: The length of the list to write, or None for a single value.
+    """
+
+    test: str
+    width: int | None = None
+    dtype: type = float
+
+    def holds(self, name: str) -> str:
+        """Return the condition that the property `name` of `element` has this form."""
+        # coalesce keeps the planner from scanning an index on the property for each row.
+        return statement(self.test, value=f"coalesce(element.{quoted(name)})", most=str(MOST_DIMENSIONS))
+
+
+LENGTH = Form("is_length")
+NOT_FITTED = Form("is_not_fitted", dtype=bool)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,99 +55,126 @@ class Stored:
     Attributes:
         gone: Whether the element no longer matches what was read.
         present: Whether it has the property.
-        values: The value, or NaN where it is absent or not of the kind that we write.
+        ours: Whether a fit could have written its value.
+        values: The value, or NaN where it is absent or not of the shape to be written.
     """
 
     gone: BoolArray
     present: BoolArray
+    ours: BoolArray
     values: FloatArray
+
+    @property
+    def foreign(self) -> BoolArray:
+        return self.present & ~self.ours
 
 
 @dataclass(frozen=True)
 class Property:
-    """A property that holds a float, or a list of `width` floats."""
-
     batches: Batches
-    elements: Elements
+    elements: ReadElements
     name: str
-    width: int | None = None
+    form: Form
 
-    def inspect(self, rows: IntArray) -> Stored:
+    def statement(self, verb: str, elements: Elements | None = None) -> str:
+        """Return the statement that does `verb` to this property, on `elements` or its own."""
+        parts = {"property": quoted(self.name), "ours": self.form.holds(self.name)}
+        return (elements or self.elements).statement(f"{verb}_values", **parts)
+
+    @cached_property
+    def plainly_absent(self) -> bool:
+        """True if it takes no look at each element to see that none has the property."""
+        database = self.batches.database
+        if not database.has_ever_held(self.name):
+            return True
+        if not isinstance(self.elements, Relationships):
+            return False
+        query = statement("count_values", types=any_of(self.elements.snapshot.types), property=quoted(self.name))
+        return not database.rows(query)[0][0]
+
+    def inspect(self, rows: IntArray, *, even_if_absent: bool = False) -> Stored:
         """Look at the property on `rows`."""
-        count = len(self.elements.rows())
-        stored = Stored(np.zeros(count, bool), np.zeros(count, bool), np.full((count, self.width or 1), np.nan))
+        count, width = len(self.elements.rows()), self.form.width
+        gone, present, ours = np.zeros((3, count), bool)
+        stored = Stored(gone, present, ours, np.full((count, width or 1), np.nan))
 
         def note(batch: IntArray, record: neo4j.Record) -> None:
-            matched, present, values = record
-            stored.gone[np.delete(batch, matched)] = True
-            stored.present[batch[present]] = True
-            ours = [index for index, value in enumerate(values) if self._could_be_ours(value)]
-            shape = len(ours), self.width or 1
-            stored.values[batch[present][ours]] = np.reshape([values[index] for index in ours], shape)
+            matched, holders, foreign, values = record
+            gone[np.delete(batch, matched)] = True
+            present[batch[holders]] = ours[batch[holders]] = True
+            ours[batch[foreign]] = False
+            fitting = np.flatnonzero(ours[batch[holders]]).tolist()
+            fitting = [index for index in fitting if width is None or len(values[index]) == width]
+            shape = len(fitting), width or 1
+            stored.values[batch[holders][fitting]] = np.reshape([values[index] for index in fitting], shape)
 
-        if len(rows) and not self.elements.plainly_lack(self.batches.database, self.name):
+        if len(rows) and (even_if_absent or not self.plainly_absent):
             self.batches.run(f"Checking {self.name}", rows, self._inspect_batch, note, writes=False)
         return stored
-
-    def refuse_foreign_values(self, rows: IntArray) -> int:
-        """Raise `ConflictError` if no fit could equal what is stored; else return the number of values stored."""
-        stored = self.inspect(rows)
-        self.refuse(np.flatnonzero(stored.present & np.isnan(stored.values).any(axis=1)))
-        return int(stored.present.sum())
 
     def refuse(self, rows: IntArray) -> None:
         """Raise `ConflictError` about `rows`, if there are any."""
         if len(rows):
-            _, _, values = self.batches.database.transact(partial(self._inspect_batch, rows[:1]))
-            raise self._conflict(len(rows), rows[0], next(iter(values), None))
+            _, _, foreign, values = self.batches.database.transact(partial(self._inspect_batch, rows[:1]))
+            raise self._conflict(len(rows), rows[0], next(iter(values), None), "" if foreign else FINISHING_ADVICE)
 
     def fault(self, batch: IntArray, wanted: list[Any], transaction: neo4j.Transaction) -> Exception:
         """Return the reason why a batch did not take all its values."""
-        matched, present, values = self._inspect_batch(batch, transaction)
+        matched, present, _, values = self._inspect_batch(batch, transaction)
         differing = [(row, value) for row, value in zip(present, values, strict=True) if value != wanted[row]]
         if differing and len(matched) == len(batch):
             return self._conflict(len(differing), batch[differing[0][0]], differing[0][1])
         return self.elements.changed(next(iter(np.delete(batch, matched)), batch[0]))
 
     def _inspect_batch(self, batch: IntArray, transaction: neo4j.Transaction) -> neo4j.Record:
-        return self.elements.ask(self.elements.statement("inspect_values", property=self.name), batch, transaction)
+        return self.elements.ask(self.statement("inspect"), batch, transaction)
 
-    def _could_be_ours(self, value: Any) -> bool:
-        if self.width is None:
-            return type(value) is float and 0 <= value < np.inf
-        return type(value) is list and len(value) == self.width and all(type(part) is float for part in value)
-
-    def _conflict(self, count: int, row: int, value: Any) -> ConflictError:
+    def _conflict(self, count: int, row: int, value: Any, more: str = "") -> ConflictError:
         return ConflictError(
             f"{self.name!r} already holds another value on {count:,} of the {self.elements.noun}, such as"
             f" {repr(value)[:_LONGEST_VALUE_SHOWN]} on the {self.elements.describe(row)}."
-            " Choose another property, or replace the values with --overwrite (overwrite=True)."
+            f" Choose another property, or replace the values with --overwrite (overwrite=True). {more}".rstrip()
         )
 
 
 @dataclass
 class PropertyWrite:
-    """A checked write of `values`, which has an entry for every row, to the `pending` rows that lack theirs."""
+    """A checked write of `values`, which has an entry for every row.
+
+    Attributes:
+        pending: The rows that lack their value.
+        stale: The rows that hold a value of an earlier fit, and get none from this one.
+    """
 
     target: Property
     values: FloatArray
     overwrite: bool
     pending: IntArray
+    stale: IntArray
     unchanged: int
     committed: list[IntArray] = field(default_factory=list)
 
     @classmethod
-    def plan(cls, target: Property, values: FloatArray, overwrite: bool) -> "PropertyWrite":
-        """Compare with the database, changing nothing. Rows whose value is not finite are left out."""
-        columns = values.reshape(len(values), target.width or 1)
-        wanted = np.isfinite(columns).all(axis=1)
-        stored = target.inspect(np.flatnonzero(wanted))
+    def plan(
+        cls,
+        target: Property,
+        stored: Stored,
+        values: FloatArray,
+        standard_errors: Callable[[], FloatArray],
+        overwrite: bool,
+    ) -> "PropertyWrite":
+        """Compare with what is `stored`, changing nothing. Rows whose value is not finite get none."""
         if stored.gone.any():
             raise target.elements.changed(int(stored.gone.argmax()))
-        unchanged = (stored.values == columns).all(axis=1)
+        columns = values.reshape(stored.values.shape)
+        wanted = np.isfinite(columns).all(axis=1)
+        gaps, stale = np.abs(stored.values - columns).mean(axis=1), stored.ours & ~wanted
+        unchanged = gaps == 0 if overwrite else agree(gaps, standard_errors)
         if not overwrite:
-            target.refuse(np.flatnonzero(stored.present & ~unchanged))
-        return cls(target, values, overwrite, np.flatnonzero(wanted & ~unchanged), int(unchanged.sum()))
+            # A mark belongs to its distance, which is checked in its own right.
+            target.refuse(np.flatnonzero(stored.present & wanted & ~unchanged | stale & (target.form != NOT_FITTED)))
+        pending = np.flatnonzero(wanted & ~unchanged)
+        return cls(target, values, overwrite, pending, np.flatnonzero(stale), int(unchanged.sum()))
 
     @property
     def written(self) -> int:
@@ -122,15 +182,15 @@ class PropertyWrite:
 
     def progress(self) -> str:
         done, total = self.unchanged + self.written, self.unchanged + len(self.pending)
-        return f"{self.target.name!r} on {done:,} of {total:,} {self.target.elements.noun}"
+        return f"{self.target.name!r} on {done:,} of {total:,} {self.target.elements.noun}" if total else ""
 
     def run(self) -> None:
-        target, elements = self.target, self.target.elements
-        query = elements.statement("overwrite_values" if self.overwrite else "fill_values", property=target.name)
+        target = self.target
+        query = target.statement("overwrite" if self.overwrite else "fill")
 
         def write(batch: IntArray, transaction: neo4j.Transaction) -> None:
-            values = self.values[batch].tolist()
-            if elements.count(query, batch, transaction, values=values) != len(batch):
+            values = self._values(batch)
+            if target.elements.count(query, batch, transaction, values=values) != len(batch):
                 raise target.fault(batch, values, transaction)
 
         title = f"Writing {target.name}"
@@ -139,11 +199,14 @@ class PropertyWrite:
     def take_back(self) -> None:
         """Remove the values that `run` added, where they are still ours."""
         target, elements = self.target, self.target.elements.by_id_alone()
-        query = elements.statement("take_back_values", property=target.name)
+        query = target.statement("take_back", elements)
 
         def remove(batch: IntArray, transaction: neo4j.Transaction) -> int:
-            return elements.count(query, batch, transaction, values=self.values[batch].tolist())
+            return elements.count(query, batch, transaction, values=self._values(batch))
 
         if self.committed:
             target.batches.total(f"Taking back {target.name}", np.concatenate(self.committed), remove, writes=True)
             self.committed.clear()
+
+    def _values(self, batch: IntArray) -> list[Any]:
+        return self.values[batch].astype(self.target.form.dtype).tolist()

@@ -1,6 +1,5 @@
 """Read the selection into NumPy form, and keep what is needed to find each element again."""
 
-from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,13 +9,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rgg_graph.adapters.columns import listed
 from rgg_graph.adapters.neo4j.database import Database
 from rgg_graph.adapters.neo4j.errors import DatabaseError, TransactionMemoryError
-from rgg_graph.adapters.neo4j.selection import Selection
+from rgg_graph.adapters.neo4j.explanations import code_of
+from rgg_graph.adapters.neo4j.keys import name_nodes
+from rgg_graph.adapters.neo4j.selection import Selection, any_of
+from rgg_graph.adapters.neo4j.user_query import NOT_IDS
 from rgg_graph.core.arrays import IntArray
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph
+from rgg_graph.core.ids import id_array
 from rgg_graph.core.progress import stage
 from rgg_graph.queries.cypher import statement
 
@@ -32,6 +34,8 @@ class Snapshot:
         node_ids: Element ids, by the graph's node numbers.
         relationship_ids: Element ids, in the order of the graph's edges; empty text for a derived edge.
         types: The relationship types that were read.
+        keys: Each node's value of the key property, if there is one.
+        key_labels: Where keys repeat across labels, the label within which each node's is unique.
     """
 
     selection: Selection
@@ -39,6 +43,18 @@ class Snapshot:
     node_ids: pa.Array
     relationship_ids: pa.Array
     types: tuple[str, ...]
+    keys: np.ndarray | None
+    key_labels: np.ndarray | None
+
+    def is_source_of(self, graph: Graph) -> bool:
+        """Return whether `graph` is this read's own, or a copy that only adds to it, as one with sides does."""
+        own = self.graph
+        return graph.ids is own.ids and graph.sources is own.sources and graph.targets is own.targets
+
+    def has_lost_relationships(self, database: Database) -> bool:
+        """Return True if the database's statistics already show that some of those that were read are gone."""
+        ((_, relationships),) = database.rows(statement("count_totals", types=any_of(self.types)))
+        return not self.selection.derived and relationships < len(self.relationship_ids)
 
 
 @dataclass
@@ -68,24 +84,33 @@ def read_snapshot(database: Database, selection: Selection) -> Snapshot:
     """Read a resolved selection."""
     records = _fetch_within_memory(database, selection)
     element_ids = list(records.keys)
-    names = element_ids if selection.key_property is None else _checked_keys(database, selection, records.keys)
+    keyed = selection.key_property is not None
+    names, labels = name_nodes(database, selection, records.keys) if keyed else (element_ids, None)
     nodes = pa.array(element_ids, pa.large_string())
     relationships, sources, targets = _numbered_edges(records, nodes, selection.derived)
     pa.default_memory_pool().release_unused()  # or Arrow keeps twice what it holds, all through the fit
     graph = Graph.from_numbered(names, sources, targets)
-    by_number = nodes.take(np.argsort(graph.numbers(names)))
-    return Snapshot(selection, graph, by_number, relationships, selection.types or tuple(sorted(records.types)))
+    order = np.argsort(graph.numbers(names))
+    return Snapshot(
+        selection,
+        graph,
+        nodes.take(order),
+        relationships,
+        selection.types or tuple(sorted(records.types)),
+        id_array(records.keys.values())[order] if keyed else None,
+        None if labels is None else id_array(labels)[order],
+    )
 
 
 def _fetch_within_memory(database: Database, selection: Selection) -> _Records:
     name = "read_selection" if selection.query is None else "read_query"
     try:
-        return database.transact(partial(_fetch, selection, name))
+        return database.transact(partial(_fetch, selection, name), can_shrink=True)
     except TransactionMemoryError:
         return database.transact(partial(_fetch, selection, f"{name}_singly"))
     except DatabaseError as error:
-        if selection.query and getattr(error.__cause__, "code", "").endswith(("SyntaxError", "TypeError")):
-            raise InputError(f"{error}\nThe query must return nodes or relationships themselves, not ids.") from error
+        if selection.query and code_of(error.__cause__).endswith(("SyntaxError", "TypeError")):
+            raise InputError(f"{error}\n{NOT_IDS}") from error
         raise
 
 
@@ -123,19 +148,3 @@ def _numbered_edges(records: _Records, nodes: pa.Array, derived: bool) -> tuple[
         codes = relationships.dictionary_encode().indices.to_numpy()
         kept = kept[np.sort(np.unique(codes[kept], return_index=True)[1])]
     return relationships.take(kept), sources[kept], targets[kept]
-
-
-def _checked_keys(database: Database, selection: Selection, keys: dict[str, Hashable]) -> list[Hashable]:
-    name = selection.key_property
-    advice = "" if selection.labels or selection.query else " Choose the nodes with --label (node_labels=)."
-    unfit = [node for node, key in keys.items() if type(key) not in (int, str)]
-    if unfit:
-        labels, properties = next(iter(database.rows(statement("node_properties"), node=unfit[0])), ([], []))
-        raise InputError(
-            f"{len(unfit):,} of {len(keys):,} nodes have no text or integer in the key property {name!r}."
-            f"\nOne has the labels [{listed(labels)}] and the properties [{listed(sorted(properties))}].{advice}"
-        )
-    if len(set(keys.values())) < len(keys):
-        ((key, count),) = Counter(keys.values()).most_common(1)
-        raise InputError(f"The key property {name!r} must be unique, but {count:,} nodes have {key!r}.{advice}")
-    return list(keys.values())

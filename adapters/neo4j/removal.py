@@ -9,60 +9,86 @@ import neo4j
 import numpy as np
 
 from rgg_graph.adapters.neo4j.batches import Batches
-from rgg_graph.adapters.neo4j.elements import Nodes
-from rgg_graph.adapters.neo4j.errors import DatabaseError
-from rgg_graph.adapters.neo4j.outputs import TOP_K, Outputs
+from rgg_graph.adapters.neo4j.elements import Elements, Nodes
+from rgg_graph.adapters.neo4j.errors import DatabaseError, PassingError
+from rgg_graph.adapters.neo4j.nearest import TOP_K, Generated
+from rgg_graph.adapters.neo4j.outputs import Outputs
+from rgg_graph.adapters.neo4j.properties import Property
 from rgg_graph.adapters.neo4j.reading import Snapshot
 from rgg_graph.adapters.neo4j.summaries import Removal
 from rgg_graph.core.arrays import IntArray
 
 
-@dataclass(frozen=True, eq=False)
-class _Step:
+@dataclass
+class Deletion:
+    """Values or relationships that were `found`, and the work that takes them out. One that changes meanwhile stays."""
+
+    batches: Batches
+    name: str
     found: int
     rows: IntArray
     work: Callable[[IntArray, neo4j.Transaction], int]
     links_a_row: int | None = None
+    removed: int = 0
+
+    @classmethod
+    def of_values(cls, target: Property, elements: Elements, rows: IntArray, force: bool = False) -> "Deletion":
+        work = partial(elements.count, target.statement("remove", elements), force=force)
+        return cls(target.batches, target.name, len(rows), rows, work)
+
+    @classmethod
+    def of_generated(cls, batches: Batches, generated: Generated, found: int, annotated_too: bool) -> "Deletion":
+        work = partial(generated.delete, annotated_too=annotated_too)
+        return cls(batches, generated.relationship_type, found, generated.nodes.rows(), work, TOP_K)
+
+    def run(self) -> None:
+        def count(_: IntArray, number: int) -> None:
+            self.removed += number
+
+        if self.found:
+            title = f"Removing {self.name}"
+            self.batches.run(title, self.rows, self.work, count, writes=True, links_a_row=self.links_a_row)
 
 
 def remove_outputs(
-    batches: Batches, snapshot: Snapshot, outputs: Outputs, confirm: Callable[[Removal], bool] | None
+    batches: Batches, snapshot: Snapshot, outputs: Outputs, confirm: Callable[[Removal], bool] | None, force: bool
 ) -> Removal:
-    """Count what there is, ask, and remove it. An element that changes meanwhile is passed over."""
-    steps = {}
-    for kind, target in outputs.properties(batches, snapshot).items():
-        elements = target.elements
-        rows = np.flatnonzero(target.inspect(elements.rows()).present)
-        query = elements.statement("remove_values", property=target.name)
-        steps[kind] = _Step(len(rows), rows, partial(elements.count, query))
+    """Count what there is, ask, and remove it."""
+    steps, kept = {}, Counter[str]()
+    # A mark goes after its distance, so that a removal that is cut short leaves none of those unmarked.
+    for kind, target in reversed(outputs.properties(batches, snapshot).items()):
+        stored = target.inspect(target.elements.rows())
+        going = stored.present if force else stored.ours
+        steps[kind] = Deletion.of_values(target, target.elements, np.flatnonzero(going), force)
+        kept["values_kept"] += int(np.count_nonzero(stored.present & ~going))
     if outputs.write_relationship_type is not None:
-        steps["nearest"] = _generated(batches, Nodes(snapshot), outputs.write_relationship_type)
-    found = {kind: step.found for kind, step in steps.items() if step.found}
-    if not found or (confirm is not None and not confirm(Removal(**found))):
-        return Removal()
+        generated = Generated(Nodes(snapshot), outputs.write_relationship_type)
+        found, annotated = _count(batches, generated)
+        kept["nearest_kept"] = 0 if force else annotated
+        steps["nearest"] = Deletion.of_generated(batches, generated, found - kept["nearest_kept"], force)
+    counts = {kind: step.found for kind, step in steps.items()}
+    if not any(counts.values()) or (confirm is not None and not confirm(Removal(**counts, **kept))):
+        return Removal(**kept)
 
-    removed: Counter[str] = Counter()
-
-    def count(kind: str, _: IntArray, number: int) -> None:
-        removed[kind] += number
+    def progress() -> str:
+        return f"Removed, at least: {sum(step.removed for step in steps.values()):,} of {sum(counts.values()):,}."
 
     try:
-        for kind in found:
-            step, title = steps[kind], f"Removing {kind.replace('_', ' ')}"
-            batches.run(title, step.rows, step.work, partial(count, kind), writes=True, links_a_row=step.links_a_row)
-    except DatabaseError as error:
-        error.args = (
-            f"{error}\nRemoved, at least: {removed.total():,} of {sum(found.values()):,}. Run again to finish.",
-        )
+        for step in steps.values():
+            step.run()
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note(f"{progress()} Run again to finish.")
         raise
-    return Removal(**removed)
+    except DatabaseError as error:
+        error.args = (f"{error}\n{progress()}" + (" Run again to finish." if isinstance(error, PassingError) else ""),)
+        raise
+    return Removal(**{kind: step.removed for kind, step in steps.items()}, **kept)
 
 
-def _generated(batches: Batches, nodes: Nodes, relationship_type: str) -> _Step:
-    counting, deleting = (nodes.statement(f"{verb}_generated", type=relationship_type) for verb in ("count", "delete"))
-
-    def delete(batch: IntArray, transaction: neo4j.Transaction) -> int:
-        return nodes.count(deleting, batch, transaction, kept=[""] * len(batch))
-
-    found = batches.total(f"Checking {relationship_type}", nodes.rows(), partial(nodes.count, counting), writes=False)
-    return _Step(found, nodes.rows(), delete, links_a_row=TOP_K)
+def _count(batches: Batches, generated: Generated) -> tuple[int, int]:
+    """Return the number of the relationships, and of those that have properties of the user's."""
+    records: list[neo4j.Record] = []
+    title, nodes = f"Checking {generated.relationship_type}", generated.nodes
+    work = partial(nodes.ask, generated.statement("count"))
+    batches.run(title, nodes.rows(), work, lambda _, record: records.append(record), writes=False)
+    return sum(record[0] for record in records), sum(record[1] for record in records)

@@ -1,6 +1,5 @@
 """Which part of a database is the graph, checked against what the database has."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
@@ -18,9 +17,6 @@ MARK_VERSION = 1
 EVERYTHING = "*"
 
 _MOST_NAMES_LISTED = 30
-# `--`, or brackets that name no type, or whose type is a negation, a wildcard or an expression.
-_ANY_TYPE = re.compile(r"-\s*-|-\s*\[(?!\s*\w*\s*:)|-\s*\[\s*\w*\s*:[^\]{]*(?:[!%]|\$\w*\()")
-_COMMENTS_AND_STRINGS = re.compile(r"""(`[^`]*`)|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|//[^\n]*|/\*.*?\*/""", re.DOTALL)
 
 
 def as_names(names: str | Iterable[str] | None) -> tuple[str, ...]:
@@ -42,6 +38,7 @@ class Selection:
 
     Attributes:
         derived: Whether the query returns pairs of nodes, which have no relationship to write on.
+        prefix: The query's own `CYPHER` options, which must stand before the whole statement.
     """
 
     labels: tuple[str, ...]
@@ -50,6 +47,7 @@ class Selection:
     query: str | None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     derived: bool = False
+    prefix: str = ""
 
     def __post_init__(self) -> None:
         if self.query is not None and (self.labels or self.types):
@@ -65,22 +63,11 @@ class Selection:
                 "query_pairs" if self.derived else "query_relationships", query=self.query, mark=MARK
             )
         key = "null" if self.key_property is None else f"node.{quoted(self.key_property)}"
-        return statement(name, entry=statement("node_entry", key=key), edges=statement("node_edges", **parts), **parts)
-
-    def same_node(self, variable: str, ids: str) -> str:
-        """Return the condition that `variable` is still the node that was read as `ids[row]`."""
-        conditions = [f"elementId({variable}) = {ids}[row]"]
-        if self.labels:
-            conditions.append(f"{variable}{any_of(self.labels)}")
-        if self.key_property is not None:
-            # coalesce hides the key from the planner, which would go by its index and then walk a hub for each row.
-            conditions.append(f"coalesce({variable}.{quoted(self.key_property)}) = ${ids}_keys[row]")
-        return " AND ".join(conditions)
+        parts |= {"entry": statement("node_entry", key=key), "edges": statement("node_edges", **parts)}
+        return f"{self.prefix}\n{statement(name, **parts)}"
 
     def resolved(self, database: Database) -> "Selection":
-        """Return the selection with its defaults filled in. A name that the database lacks is an error."""
-        if self.query is not None:
-            return self._with_checked_query(database, self.query.strip().rstrip(";"))
+        """Return the selection with its labels and types filled in. A name that the database lacks is an error."""
         labels = () if EVERYTHING in self.labels else self.labels
         if labels:
             _require_known("label", labels, [name for (name,) in database.rows(statement("labels"))])
@@ -99,24 +86,6 @@ class Selection:
             known = [name for name, _ in counts]
         return replace(self, labels=labels, types=tuple(known))
 
-    def _with_checked_query(self, database: Database, query: str) -> "Selection":
-        def explain(transaction: Any) -> tuple[list[str], str]:
-            plan = transaction.run(f"EXPLAIN {query}", dict(self.parameters))
-            return plan.keys(), plan.consume().query_type
-
-        columns, kind = database.transact(explain)
-        if kind != "r":
-            raise InputError("The query must only read.")
-        derived = "relationship" not in columns
-        if derived and not {"source", "target"} <= set(columns):
-            raise InputError(
-                "The query must return relationships as `relationship`, or nodes as `source` and `target`."
-                f" It returns: {listed(columns)}."
-            )
-        if derived:
-            _refuse_own_output(database, query)
-        return replace(self, query=query, derived=derived)
-
 
 def _require_known(kind: str, names: Iterable[str], known: list[str]) -> None:
     for name in names:
@@ -124,17 +93,4 @@ def _require_known(kind: str, names: Iterable[str], known: list[str]) -> None:
             likeliest = sorted(known, key=lambda other: -SequenceMatcher(None, name.lower(), other.lower()).ratio())
             raise InputError(
                 f"No {kind} {name!r}. The database has: {listed(likeliest, _MOST_NAMES_LISTED) or 'none'}."
-            )
-
-
-def _refuse_own_output(database: Database, query: str) -> None:
-    """Pairs of nodes cannot be filtered by the mark afterwards, so the query itself must avoid what we created."""
-    code = _COMMENTS_AND_STRINGS.sub(lambda found: found[1] or " ", query)
-    if MARK in code:
-        return
-    for (name,) in database.rows(statement("generated_types", mark=MARK)):
-        if _ANY_TYPE.search(code) or re.search(rf"[:|(]\s*(?:{re.escape(name)}\b|{re.escape(quoted(name))})", code):
-            raise InputError(
-                f"The query could follow the {name} relationships that rgg-graph created, and they are no evidence."
-                f"\nName other types in every pattern, or require that `{MARK}` IS NULL."
             )

@@ -21,7 +21,8 @@ class Stats:
     Attributes:
         node_count: Nodes read.
         relationship_count: Relationships read, loops and parallel ones included.
-        relationships_not_fitted: Those in components that were not fitted, which get the mean length of an edge.
+        relationships_not_fitted: Those in components that were not fitted, which get the mean length of an edge
+            and a mark.
         relationships_skipped: Those that the result lacks, as they are newer than the fit. They get nothing.
         fit: The result's own `summary()`: the verdict, dimension, unit and the spread of the distances.
         seconds: The time of each phase.
@@ -44,6 +45,7 @@ class WriteSummary(Stats):
         values_unchanged: Values of all three kinds that were in place already.
         nearest_written: Relationships to nearest nodes, created or brought up to date.
         nearest_deleted: Those of an earlier write that no longer hold.
+        leftovers_removed: Other values and relationships of an earlier fit that were taken out.
     """
 
     distances_written: int = 0
@@ -52,13 +54,23 @@ class WriteSummary(Stats):
     values_unchanged: int = 0
     nearest_written: int = 0
     nearest_deleted: int = 0
+    leftovers_removed: int = 0
 
 
 @dataclass(frozen=True)
 class Removal:
-    """How many values of each kind, and how many relationships to nearest nodes."""
+    """How many values of each kind, and how many relationships to nearest nodes.
+
+    Attributes:
+        marks: Marks on distances that were not fitted.
+        values_kept: Values that stay, as no fit could have written them.
+        nearest_kept: Relationships to nearest nodes that stay, as they have properties of the user's.
+    """
 
     distances: int = 0
     standard_errors: int = 0
     coordinates: int = 0
     nearest: int = 0
+    marks: int = 0
+    values_kept: int = 0
+    nearest_kept: int = 0

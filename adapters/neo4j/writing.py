@@ -4,19 +4,26 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
 from rgg_graph.adapters.neo4j.alignment import Alignment
 from rgg_graph.adapters.neo4j.batches import Batches
 from rgg_graph.adapters.neo4j.elements import Nodes
-from rgg_graph.adapters.neo4j.errors import ConflictError, DatabaseError, GraphChangedError
+from rgg_graph.adapters.neo4j.errors import DatabaseError, GraphChangedError, PassingError
+from rgg_graph.adapters.neo4j.leftovers import Leftover, Policy, Surroundings, refuse
 from rgg_graph.adapters.neo4j.nearest import NearestWrite
 from rgg_graph.adapters.neo4j.outputs import WRITE_PROPERTY, Outputs
-from rgg_graph.adapters.neo4j.properties import PropertyWrite
+from rgg_graph.adapters.neo4j.properties import Property, PropertyWrite, Stored
+from rgg_graph.adapters.neo4j.reading import Snapshot
+from rgg_graph.adapters.neo4j.removal import Deletion
+from rgg_graph.core.arrays import IntArray
+from rgg_graph.core.errors import InputError
 
 _CHANGED_ADVICE = "Run again to fit the graph as it is now."
 
 
 @contextmanager
-def before_writing() -> Iterator[None]:
+def _before_writing() -> Iterator[None]:
     """Let a failure say that the database is as it was."""
     try:
         yield
@@ -26,38 +33,115 @@ def before_writing() -> Iterator[None]:
         raise
 
 
-def write_outputs(batches: Batches, aligned: Alignment, outputs: Outputs, overwrite: bool) -> dict[str, Any]:
+def check_outputs(batches: Batches, snapshot: Snapshot, outputs: Outputs, overwrite: bool, policy: Policy) -> int:
+    """Raise the errors of a write that need no fit, and return the number of values that only a fit can judge."""
+    _require_options(snapshot, outputs, policy)
+    graph, targets = snapshot.graph, outputs.properties(batches, snapshot)
+    if overwrite and policy != "stop":
+        return 0
+    edges, nodes = np.arange(len(graph.sources)), np.flatnonzero(np.bincount(np.append(graph.sources, graph.targets)))
+    around = Surroundings(batches, snapshot, edges, nodes, outputs.write_property or WRITE_PROPERTY, overwrite)
+    with _before_writing():
+        stored = {kind: target.inspect(_rows(kind, around)) for kind, target in targets.items()}
+        judged = [] if overwrite else [kind for kind in targets if kind != "marks"]
+        for kind in judged:
+            targets[kind].refuse(np.flatnonzero(stored[kind].present & np.isnan(stored[kind].values).any(axis=1)))
+        if policy == "stop":
+            refuse(_leftovers(around, outputs, targets, stored))
+    return sum(int(stored[kind].present.sum()) for kind in judged)
+
+
+def write_outputs(
+    batches: Batches, aligned: Alignment, outputs: Outputs, overwrite: bool, policy: Policy
+) -> dict[str, Any]:
     """Write, and return the counts of a `WriteSummary`."""
-    outputs.require_writable(aligned.snapshot)
-    values = {
-        "distances": lambda: aligned.by_edge(aligned.result.edge_distances),
-        "standard_errors": lambda: aligned.by_edge(aligned.result.edge_standard_errors),
-        "coordinates": lambda: aligned.coordinates(outputs.dimensions),
-    }
-    with before_writing():
-        properties = {
-            kind: PropertyWrite.plan(target, values[kind](), overwrite)
-            for kind, target in outputs.properties(batches, aligned.snapshot).items()
-        }
-    nearest = []
-    if outputs.write_relationship_type is not None:
-        names = outputs.write_relationship_type, outputs.write_property or WRITE_PROPERTY
-        nearest.append(NearestWrite(batches, Nodes(aligned.snapshot), *names, aligned.nearest(outputs.top_k)))
-    _run([*properties.values(), *nearest], overwrite)
+    snapshot, name = aligned.snapshot, outputs.write_property or WRITE_PROPERTY
+    _require_options(snapshot, outputs, policy)
+    targets = outputs.properties(batches, snapshot)
+    around = Surroundings(batches, snapshot, aligned.covered_edges, aligned.covered_nodes, name, overwrite)
+    with _before_writing():
+        stored, properties = _plan(targets, aligned, around)
+        nearest = []
+        if (near := outputs.write_relationship_type) is not None:
+            links = aligned.nearest(outputs.top_k)
+            nearest.append(NearestWrite(batches, Nodes(snapshot), near, name, links, around.nodes, overwrite))
+            if not overwrite:
+                nearest[0].check(aligned)
+        leftovers = [] if policy == "keep" else _leftovers(around, outputs, targets, stored)
+        if (
+            policy != "keep"
+            and "distances" in stored
+            and stored["distances"].ours[properties["distances"].pending].any()
+        ):
+            leftovers += around.of_unnamed_nearest(near)
+        if policy == "stop":
+            refuse(leftovers)
+    # Marks come before their distances and go after them, so that a write that is cut short leaves none unmarked.
+    before = [leftover.deletion for leftover in reversed(leftovers)]
+    after = [Deletion.of_values(step.target, step.target.elements, step.stale) for step in properties.values()]
+    _run(before, [*properties.values(), *nearest], after, overwrite)
+    properties.pop("marks", None)
     return {
         **{f"{kind}_written": step.written for kind, step in properties.items()},
         "values_unchanged": sum(step.unchanged for step in properties.values()),
         "nearest_written": sum(step.written for step in nearest),
         "nearest_deleted": sum(step.deleted for step in nearest),
+        "leftovers_removed": sum(step.removed for step in before + after),
     }
 
 
-def _run(steps: Sequence[PropertyWrite | NearestWrite], overwrite: bool) -> None:
+def _require_options(snapshot: Snapshot, outputs: Outputs, policy: Policy) -> None:
+    outputs.require_writable(snapshot)
+    if policy not in ("stop", "keep", "remove"):
+        raise InputError(f"leftovers must be 'stop', 'keep' or 'remove', not {policy!r}.")
+
+
+def _rows(kind: str, around: Surroundings) -> IntArray:
+    return around.nodes if kind == "coordinates" else around.edges
+
+
+def _plan(
+    targets: dict[str, Property], aligned: Alignment, around: Surroundings
+) -> tuple[dict[str, Stored], dict[str, PropertyWrite]]:
+    result = aligned.result
+    values = {
+        "marks": lambda _: aligned.by_edge(np.where(result.edge_fitted, np.nan, False)),
+        "distances": lambda _: aligned.by_edge(result.edge_distances),
+        "standard_errors": lambda _: aligned.edge_errors(),
+        "coordinates": aligned.coordinates,
+    }
+    # Even with nothing stored, a look at each element finds a change to the graph before anything is written.
+    shrunk = aligned.snapshot.has_lost_relationships(around.batches.database)
+    stored, plans = {}, {}
+    for kind, target in targets.items():
+        stored[kind] = target.inspect(_rows(kind, around), even_if_absent=shrunk or kind == "coordinates")
+        errors = aligned.node_errors if kind == "coordinates" else aligned.edge_errors
+        plans[kind] = PropertyWrite.plan(
+            target, stored[kind], values[kind](target.form.width), errors, around.overwrite
+        )
+    return stored, plans
+
+
+def _leftovers(
+    around: Surroundings, outputs: Outputs, targets: dict[str, Property], stored: dict[str, Stored]
+) -> list[Leftover]:
+    found = [each for kind in targets for each in around.of_values(targets[kind], int(stored[kind].ours.sum()))]
+    if outputs.write_relationship_type is not None:
+        found += around.of_nearest(outputs.write_relationship_type)
+    return found
+
+
+def _run(
+    before: Sequence[Deletion],
+    steps: Sequence[PropertyWrite | NearestWrite],
+    after: Sequence[Deletion],
+    overwrite: bool,
+) -> None:
     def progress() -> str:
-        return "; ".join(step.progress() for step in steps)
+        return "; ".join(filter(None, (step.progress() for step in steps)))
 
     try:
-        for step in steps:
+        for step in (*before, *steps, *after):
             step.run()
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(f"Written: {progress()}. Run again to finish.")
@@ -65,10 +149,10 @@ def _run(steps: Sequence[PropertyWrite | NearestWrite], overwrite: bool) -> None
     except DatabaseError as error:
         if isinstance(error, GraphChangedError):
             account = f"Written: {progress()}. " + (_CHANGED_ADVICE if overwrite else _take_back(steps))
-        elif isinstance(error, ConflictError):
-            account = f"Written: {progress()}."
-        else:  # a commit that was cut off may have gone through
+        elif isinstance(error, PassingError):  # a commit that was cut off may have gone through
             account = f"Written, at least: {progress()}. Run again to finish."
+        else:
+            account = f"Written: {progress()}."
         error.written = sum(step.written for step in steps)
         error.args = (f"{error}\n{account}",)
         raise
@@ -77,9 +161,8 @@ def _run(steps: Sequence[PropertyWrite | NearestWrite], overwrite: bool) -> None
 def _take_back(steps: Sequence[PropertyWrite | NearestWrite]) -> str:
     """A changed graph has another fit, and the values written so far would stand in its way as conflicts."""
     try:
-        for step in steps:
-            if isinstance(step, PropertyWrite):
-                step.take_back()
+        for step in reversed(steps):
+            step.take_back()
     except DatabaseError:
         return "Run again with --overwrite (overwrite=True) to fit the graph as it is now."
     return f"The values that this run added were taken back. {_CHANGED_ADVICE}"

@@ -1,3 +1,5 @@
 @match
 MATCH (element)-[generated:@type]->() WHERE generated.@mark IS NOT NULL
-RETURN count(*)
+RETURN count(*), count(CASE WHEN
+@annotated
+THEN 1 END)

@@ -1,2 +1,2 @@
 MATCH ()-[relationship@types]->()
-RETURN count(relationship), count(relationship.@property)
+RETURN count(relationship.@property)

@@ -1,4 +1,4 @@
-CALL {
+CALL () {
 @query
 }
 WITH source, target, '' AS id, null AS type WHERE source IS NOT NULL

@@ -1,4 +1,4 @@
-CALL {
+CALL () {
 @query
 }
 WITH relationship WHERE relationship IS NOT NULL AND relationship.@mark IS NULL

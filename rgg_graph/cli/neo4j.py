@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from rgg_graph.cli.neo4j_options import batch_options, graph_options, json_option, name_options, result_option
+from rgg_graph.cli.neo4j_options import batch_size_option, graph_options, json_option, name_options, result_option
 from rgg_graph.cli.options import OUTPUT_FILE, FitOptions, check_outputs, describe, fit_options
 from rgg_graph.queries import cypher
 
@@ -87,8 +87,15 @@ def stream(stored: Neo4jGraph, output: Path | None, verbatim: bool, saved: Path 
 @click.option(
     "--top-k", type=click.IntRange(min=1), metavar="K", default=10, show_default=True, help="Nearest nodes a node."
 )
-@click.option("--overwrite", is_flag=True, help="Replace stored values that differ from the new ones.")
-@batch_options
+@click.option("--overwrite", is_flag=True, help="Replace stored values and nearest nodes that differ from the new.")
+@click.option(
+    "--leftovers",
+    type=click.Choice(["stop", "keep", "remove"]),
+    default="stop",
+    show_default=True,
+    help="What to do if an earlier fit would stay beside this one.",
+)
+@batch_size_option
 @json_option
 @result_option
 @fit_options
@@ -120,6 +127,10 @@ def write(stored: Neo4jGraph, as_json: bool, saved: Path | None, fit: FitOptions
         lines.append(f"{done.values_unchanged:,} values were in place already.")
     if done.nearest_deleted:
         lines.append(f"Deleted {done.nearest_deleted:,} relationships of an earlier write that no longer hold.")
+    if done.leftovers_removed:
+        lines.append(f"Removed {done.leftovers_removed:,} values and relationships that an earlier fit left.")
+    if done.relationships_not_fitted and done.distances_written:
+        lines.append(f"Those that were not fitted have '{outputs['write_property']}_fitted' set to false.")
     _print_summary(done, result, seconds, as_json, *lines)
 
 
@@ -127,19 +138,22 @@ def write(stored: Neo4jGraph, as_json: bool, saved: Path | None, fit: FitOptions
 @graph_options
 @name_options
 @click.option("--keep-distances", is_flag=True, help="Remove only the other things named.")
+@click.option("--force", is_flag=True, help="Also remove what no fit could have written.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
-@batch_options
+@batch_size_option
 @json_option
-def remove(stored: Neo4jGraph, keep_distances: bool, yes: bool, as_json: bool, **names: Any) -> None:
+def remove(stored: Neo4jGraph, keep_distances: bool, force: bool, yes: bool, as_json: bool, **names: Any) -> None:
     """Remove what write stored, after asking.
 
-    The named properties go whatever they hold. Of the named relationship type, only those that write created go.
+    Values that no fit could have written stay. Of the named relationship type, only those that write created go,
+    and of those only the ones without properties of yours.
     """
 
     def counted(removal: Removal) -> str:
         return _counted(
             {
                 f"values of {names['write_property']!r} from relationships": removal.distances,
+                "marks on distances that were not fitted": removal.marks,
                 f"values of {names['standard_error_property']!r} from relationships": removal.standard_errors,
                 f"values of {names['coordinates_property']!r} from nodes": removal.coordinates,
                 f"{names['write_relationship_type']} relationships that rgg-graph created": removal.nearest,
@@ -154,8 +168,14 @@ def remove(stored: Neo4jGraph, keep_distances: bool, yes: bool, as_json: bool, *
 
     if keep_distances:
         names["write_property"] = None
-    removed = stored.remove(**names, confirm=confirm)
+    removed = stored.remove(**names, confirm=confirm, force=force)
     click.echo(json.dumps(asdict(removed), indent=2) if as_json else f"Removed {counted(removed)}.")
+    if removed.values_kept or removed.nearest_kept:
+        kept = {
+            "values that no fit could have written": removed.values_kept,
+            f"{names['write_relationship_type']} relationships that have properties of yours": removed.nearest_kept,
+        }
+        click.echo(f"Kept {_counted(kept)}. --force removes them too.", err=True)
 
 
 @neo4j.command()

@@ -44,7 +44,7 @@ _CONNECTION = {
         "The password is NEO4J_PASSWORD, or asked for.  [default: NEO4J_USERNAME, or neo4j]",
     ),
     "database": ("--database", "NAME", "[default: NEO4J_DATABASE, or the user's home database]"),
-    "key_property": ("--key-property", "NAME", "A unique node property to use as the id.  [default: element ids]"),
+    "key_property": ("--key-property", "NAME", "The id: a node property, unique in a label.  [default: element ids]"),
     "query": ("--query", "CYPHER", "Read with a query that returns `relationship`, or `source` and `target` nodes."),
 }
 _graph_options = _stacked(
@@ -59,18 +59,16 @@ _graph_options = _stacked(
     ),
     *(click.option(flag, metavar=metavar, help=text) for flag, metavar, text in _CONNECTION.values()),
     click.option("--parameters", metavar="JSON", callback=_parse_parameters, help="The query's parameters."),
-)
-
-batch_options = _stacked(
-    click.option(
-        "--batch-size", type=click.IntRange(min=1), metavar="N", help="Most rows in a transaction.  [default: 10000]"
-    ),
     click.option(
         "--retry-seconds",
         type=click.FloatRange(min=0),
         metavar="S",
-        help="How long to wait for a server that has gone away.  [default: 30]",
+        help="How long to wait for a server that has gone away or is out of memory.  [default: 30]",
     ),
+)
+
+batch_size_option = click.option(
+    "--batch-size", type=click.IntRange(min=1), metavar="N", help="Most rows in a transaction.  [default: 10000]"
 )
 
 name_options = _stacked(

@@ -3,7 +3,10 @@
 import os
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
+
+import rgg_graph
 
 from .sandbox import Sandbox, town
 from .server import Server, ServerUnavailableError
@@ -35,16 +38,23 @@ def sandbox(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def cramped(tmp_path_factory):
-    """A second server, whose transactions may hold two megabytes, the least with which Neo4j starts."""
+    """A second server, with the least memory with which Neo4j starts: two megabytes a transaction, ten for all."""
     # Regrouping a node's relationships once it has 50 would by itself take more than that.
     settings = {"db.memory.transaction.max": "2m", "db.relationship_grouping_threshold": "1000"}
-    with _running(tmp_path_factory.mktemp("neo4j"), settings=settings) as running:
+    settings["db.memory.transaction.total.max"] = "10m"
+    with _running(tmp_path_factory.mktemp("neo4j"), settings=settings, self_signed=True) as running:
         yield running
 
 
 @pytest.fixture(scope="session")
 def edges():
     return town()
+
+
+@pytest.fixture(scope="session")
+def result(edges):
+    """The fit of `edges`, which is also that of `db` by its keys."""
+    return rgg_graph.reconstruct(np.array(edges))
 
 
 @pytest.fixture

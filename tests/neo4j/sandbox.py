@@ -11,6 +11,7 @@ from rgg_graph.core.progress import listening
 
 from .server import PASSWORD, USERNAME
 
+EXTRAS = {"standard_error_property": "error", "coordinates_property": "place", "write_relationship_type": "NEAR"}
 # Few enough for the server with a small memory limit.
 _ROWS_A_TRANSACTION = 200
 
@@ -84,6 +85,13 @@ class Sandbox:
         sources, targets, values = self.written(name, key)
         assert len(values) == count
         np.testing.assert_allclose(values, result.pair_distances(sources, targets), rtol=1e-5)
+
+    def nearest(self):
+        """Return the ends' keys, the rank and the distance of each NEAR relationship that a write created."""
+        return self.rows(
+            "MATCH (a)-[r:NEAR]->(b) WHERE r.rgg_graph_generated = 1 "
+            "RETURN a.id, r.rank, b.id, r.latent_distance ORDER BY a.id, r.rank"
+        )
 
     def graph(self, *selection, **options):
         return rgg_graph.Neo4jGraph(self.driver, *selection, **options)

@@ -41,7 +41,9 @@ def free_port():
 def _program(name, folder=None):
     path = shutil.which(name, path=folder)
     if path is None:
-        raise ServerUnavailableError(f"The Neo4j tests need Java 17 or later and Maven, and {name!r} was not found.")
+        raise ServerUnavailableError(
+            f"The Neo4j tests need Java 17 or later, Maven and OpenSSL; {name!r} was not found."
+        )
     return path
 
 
@@ -62,7 +64,7 @@ def _jars():
 class Server:
     """A server that keeps its data under `home`. A short-lived one starts faster without the optimising compiler."""
 
-    def __init__(self, home, heap="1g", short_lived=True, settings=None):
+    def __init__(self, home, heap="1g", short_lived=True, settings=None, self_signed=False):
         self.home = Path(home)
         self.port = free_port()
         self.uri = f"bolt://127.0.0.1:{self.port}"
@@ -92,6 +94,7 @@ class Server:
             **({"dbms.fleet_manager.enabled": "false"} if release >= (2025, 11) else {}),
             **({"server.fleet_discovery.enabled": "false"} if release >= (2026, 5) else {}),
             **({"db.query.default_language": "CYPHER_25"} if release >= (2026,) else {}),
+            **(self._offer_encryption() if self_signed else {}),
             **(settings or {}),
         }
         (self.home / "conf").mkdir(parents=True)
@@ -127,6 +130,16 @@ class Server:
         if self.process:
             self.process.kill()
             self.process.wait()
+
+    def _offer_encryption(self):
+        """Make a self-signed certificate, and return the settings that offer it."""
+        self.certificate = self.home / "tls" / "public.crt"
+        self.certificate.parent.mkdir(parents=True)
+        request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+        command = [_program("openssl"), *request.split(), "-keyout", "private.key", "-out", self.certificate.name]
+        subprocess.run(command, cwd=self.certificate.parent, check=True, capture_output=True)
+        policy = {"enabled": "true", "base_directory": "tls", "client_auth": "NONE"}
+        return {"server.bolt.tls_level": "OPTIONAL"} | {f"dbms.ssl.policy.bolt.{key}": policy[key] for key in policy}
 
     def _wait_for(self, query, database, password):
         deadline = time.monotonic() + _START_SECONDS

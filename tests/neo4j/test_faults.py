@@ -1,3 +1,4 @@
+import logging
 import os
 import re
 import signal
@@ -7,9 +8,11 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from itertools import combinations
+from types import SimpleNamespace
 
+import neo4j
 import pytest
 
 import rgg_graph
@@ -75,6 +78,53 @@ def test_no_server_is_a_short_error(sandbox, scheme):
     assert outcome.returncode == 1
     assert outcome.stderr.startswith(f"Error: No Neo4j server answers at {uri}")
     assert len(outcome.stderr.splitlines()) == 2
+
+
+def test_an_expired_password_is_named(empty):
+    empty.rows("CREATE OR REPLACE USER newcomer SET PASSWORD 'first-secret' CHANGE REQUIRED")
+    for scheme in ("bolt", "neo4j"):
+        uri = empty.server.uri.replace("bolt", scheme)
+        outcome = empty.command("stats", NEO4J_URI=uri, NEO4J_USERNAME="newcomer", NEO4J_PASSWORD="first-secret")
+        assert outcome.stderr.startswith("Error: The Neo4j password has expired")
+        assert "first-secret" not in outcome.output
+
+
+def test_connecting_asks_only_for_the_named_database(empty, caplog):
+    """Community Edition cannot close the home database to a user, so this reads what the driver sent."""
+    with caplog.at_level(logging.DEBUG, "neo4j"):
+        outcome = empty.command("estimate", "--database", "neo4j", "--uri", empty.server.uri.replace("bolt", "neo4j"))
+    routes = [message for message in caplog.messages if "C: ROUTE" in message]
+    assert outcome.exit_code == 0
+    assert routes
+    assert all("'db': 'neo4j'" in route for route in routes)
+    assert empty.environment["NEO4J_PASSWORD"] not in caplog.text
+
+
+def test_a_constraint_failure_is_named_and_not_left_to_a_second_run(db):
+    db.rows("MATCH (a:Person)-[r]->(b) WITH a, b LIMIT 1 CREATE (a)-[:KNOWS]->(b)")
+    db.rows("CREATE CONSTRAINT FOR ()-[r:KNOWS]-() REQUIRE r.latent_distance IS UNIQUE")
+    message = db.command("write").stderr
+    assert "A constraint in the database forbids" in message
+    assert "Run again" not in message
+
+
+def running(db, text):
+    return db.value("SHOW TRANSACTIONS YIELD currentQuery AS q WHERE q CONTAINS $text RETURN count(*)", text=text)
+
+
+def test_ctrl_c_stops_a_slow_read_on_the_client_and_on_the_server(empty):
+    empty.load([[0, 1]])
+    query = """UNWIND range(1, 1000000) AS endless UNWIND range(1, 1000000) AS step WITH max(endless + step) AS most
+               MATCH ()-[relationship]->() WHERE most > 0 RETURN relationship"""
+    command = [sys.executable, "-m", "rgg_graph.cli", "neo4j", "stats", "--query", query]
+    with subprocess.Popen(command, env=os.environ | empty.environment, stderr=subprocess.PIPE, text=True) as client:
+        try:
+            wait_until(lambda: running(empty, "collect(DISTINCT type)"))
+            client.send_signal(signal.SIGINT)
+            assert client.communicate(timeout=30)[1].strip() == "Interrupted."
+        finally:
+            client.kill()
+    wait_until(lambda: not running(empty, "endless"))
 
 
 def test_a_relationship_deleted_after_the_read_stops_the_write_before_it_starts(db, edges):
@@ -166,10 +216,8 @@ def test_a_client_stopped_in_mid_write_loses_nothing_and_is_run_again(db, edges,
         client = subprocess.Popen(command, env=os.environ | db.environment, stderr=subprocess.PIPE, text=True)
         wait_until(lambda: client.poll() is not None or (someone_waits_for_a_lock(db) and db.count() > 0))
         client.send_signal(stop)
-        if stop == signal.SIGKILL:
-            client.wait()
-            assert db.count() < len(edges)
-    message = client.communicate()[1]
+        message = client.communicate(timeout=30)[1]  # though a batch is waiting for the lock
+        assert db.count() < len(edges)
     if stop == signal.SIGINT:
         assert f"Written: 'latent_distance' on {db.count():,} of {len(edges):,} relationships" in message
     assert db.command("write").exit_code == 0
@@ -177,21 +225,12 @@ def test_a_client_stopped_in_mid_write_loses_nothing_and_is_run_again(db, edges,
     assert db.dump("latent_distance") == before
 
 
-@pytest.fixture(scope="module")
-def many_edges():
-    return town(1000)
-
-
-@pytest.fixture
-def small(cramped, many_edges):
+def test_batches_shrink_to_a_small_transaction_memory_limit(cramped):
+    many_edges = town(1000)
     cramped.wipe()
     cramped.load(many_edges)
-    return cramped
-
-
-def test_batches_shrink_to_a_small_transaction_memory_limit(small, many_edges):
-    before, sizes = small.dump(), []
-    stored, result = small.fit()
+    before, sizes = cramped.dump(), []
+    stored, result = cramped.fit()
 
     @contextmanager
     def listener(title, total):
@@ -200,10 +239,63 @@ def test_batches_shrink_to_a_small_transaction_memory_limit(small, many_edges):
     with listening(listener):
         summary = stored.write(result, write_relationship_type="NEAR")
     assert len(sizes) > 1
-    small.assert_holds(result, len(many_edges))
-    assert small.value("MATCH ()-[r:NEAR]->() RETURN count(r)") == summary.nearest_written == 10_000
-    small.graph().remove(write_relationship_type="NEAR")
-    assert small.dump() == before
+    cramped.assert_holds(result, len(many_edges))
+    assert cramped.value("MATCH ()-[r:NEAR]->() RETURN count(r)") == summary.nearest_written == 10_000
+    cramped.graph().remove(write_relationship_type="NEAR")
+    assert cramped.dump() == before
+
+
+def fill_memory_pool(db, held):
+    """Fill the memory that all transactions share, until the stack `held` is closed."""
+    with suppress(neo4j.exceptions.TransientError):
+        for _ in range(20):
+            held.enter_context(open_transaction(db, "UNWIND range(1, 500) AS i CREATE (:Ballast)"))
+        pytest.fail("the pool did not fill")
+
+
+def test_a_full_memory_pool_is_waited_for_and_the_batches_grow_back(cramped, edges, result, caplog):
+    cramped.wipe()
+    cramped.load(edges)
+    stored, sizes = cramped.graph(key_property="id", batch_size=64, retry_seconds=120), []
+    caplog.set_level(logging.DEBUG, "neo4j.io")
+
+    with ThreadPoolExecutor() as pool, ExitStack() as held:
+
+        def fill_for(refusals):
+            def release():
+                wait_until(lambda: sum("MemoryPoolOutOfMemoryError" in line for line in caplog.messages) >= refusals)
+                held.close()
+
+            fill_memory_pool(cramped, held)
+            caplog.clear()
+            pool.submit(release)
+
+        @contextmanager
+        def listener(title, total):
+            if title == WRITING:
+                fill_for(refusals=20)  # more than it takes to halve both batches down to one row
+            yield sizes.append if title == WRITING else lambda steps: None
+
+        fill_for(refusals=4)
+        assert len(stored.read_graph().sources) == len(edges)
+        with listening(listener):
+            stored.write(result)
+        fill_memory_pool(cramped, held)
+        with pytest.raises(DatabaseError, match="out of transaction memory"):
+            cramped.graph(retry_seconds=0).read_graph()
+    assert (sizes[0], max(sizes)) == (1, 64)
+    cramped.assert_holds(result, len(edges), key="id")
+
+
+@pytest.mark.parametrize("scheme", ["bolt", "neo4j"])
+def test_a_self_signed_certificate_is_named_and_the_advice_works(cramped, scheme):
+    def estimate(security, **environment):
+        uri = cramped.server.uri.replace("bolt", f"{scheme}+{security}")
+        return cramped.command("estimate", "--type", "*", "--uri", uri, **environment)
+
+    assert re.match(r"Error: The Neo4j server's certificate is not trusted: self.signed", estimate("s").stderr)
+    assert estimate("s", SSL_CERT_FILE=str(cramped.server.certificate)).exit_code == 0
+    assert estimate("ssc").exit_code == 0
 
 
 def test_a_read_that_is_too_large_for_the_limit_is_streamed(cramped):
@@ -220,51 +312,54 @@ def test_a_read_that_is_too_large_for_the_limit_is_streamed(cramped):
         attempts.clear()
 
 
-def test_a_server_that_dies_in_mid_write_keeps_what_the_message_says(small, many_edges):
-    before = small.dump()
-    stored, result = small.fit(batch_size=200, retry_seconds=0)
-    try:
-        with after_first_batch(WRITING, small.server.kill), pytest.raises(DatabaseError) as caught:
-            stored.write(result)
-    finally:
-        small.server.start()
-    written = caught.value.written
-    assert f"Written, at least: 'latent_distance' on {written:,} of {len(many_edges):,}" in str(caught.value)
-    assert 0 < written <= small.count() < len(many_edges)
-    assert small.command("write").exit_code == 0
-    small.assert_holds(result, len(many_edges))
-    assert small.dump("latent_distance") == before
+@pytest.fixture(scope="module")
+def crash(cramped, edges):
+    """A restart is slow, so one serves three tests: it hits two writes, and frees a deleted relationship's id."""
+    cramped.wipe()
+    cramped.load(edges)
+    stale, result = cramped.fit(key_property="id", batch_size=200)
+    seen = SimpleNamespace(db=cramped, stale=stale, result=result, victim=last_written(stale, result))
+    cramped.rows(BY_ID + "DELETE r", id=seen.victim)
+    seen.before, seen.count = cramped.dump(), len(edges) - 1
+    patient, impatient = (cramped.graph(key_property="id", batch_size=200, retry_seconds=wait) for wait in (240, 0))
+    restart = threading.Thread(target=cramped.server.start)
 
+    def die_in_another_write():
+        try:
+            with after_first_batch(WRITING, cramped.server.kill), pytest.raises(DatabaseError) as caught:
+                impatient.write(result)
+        finally:
+            restart.start()
+        seen.error = caught.value
 
-def test_a_write_outlasts_a_restart(small, many_edges):
-    stored, result = small.fit(batch_size=200, retry_seconds=240)
-    restart = threading.Thread(target=small.server.start)
-    with after_first_batch(WRITING, lambda: (small.server.kill(), restart.start())):
-        summary = stored.write(result)
+    with after_first_batch("Writing patient", die_in_another_write):
+        seen.summary = patient.write(result, "patient")
     restart.join()
-    assert summary.distances_written == len(many_edges)
-    small.assert_holds(result, len(many_edges))
+    return seen
 
 
-def reuse_id(db, old_id, create):
-    """Create elements until the server hands out a deleted one's id again, which a restart lets it do."""
-    db.server.kill()
-    db.server.start()
-    for _ in range(300):
-        if old_id in (made for (made,) in db.rows(f"UNWIND range(1, 100) AS i {create} RETURN elementId(x)")):
-            return
-    pytest.fail("the id was not reused")
+def test_a_server_that_dies_in_mid_write_keeps_what_the_message_says(crash):
+    db, written = crash.db, crash.error.written
+    assert f"Written, at least: 'latent_distance' on {written:,} of {crash.count:,}" in str(crash.error)
+    assert 0 < written <= db.count() < crash.count
+    db.graph(key_property="id").write(crash.result)
+    db.assert_holds(crash.result, crash.count, key="id")
+    assert db.dump("latent_distance", "patient") == crash.before
 
 
-def test_no_value_lands_on_a_relationship_that_inherits_an_element_id(small, many_edges):
-    stored, result = small.fit(key_property="id", batch_size=200)
-    victim = last_written(stored, result)
-    small.rows(BY_ID + "DELETE r", id=victim)
-    reuse_id(small, victim, "MATCH (a:Person {id: 0}) CREATE (a)-[x:KNOWS {new: true}]->(a)")
+def test_a_write_outlasts_a_restart(crash):
+    assert crash.summary.distances_written == crash.count
+    crash.db.assert_holds(crash.result, crash.count, "patient", key="id")
+
+
+def test_no_value_lands_on_a_relationship_that_inherits_an_element_id(crash):
+    db, stored = crash.db, crash.stale
+    create = "MATCH (a:Person) CREATE (a)-[x:KNOWS {new: true}]->(a) RETURN elementId(x)"
+    assert any([crash.victim] in db.rows(create) for _ in range(300)), "the id was not reused"
     with pytest.raises(GraphChangedError):
-        stored.write(result, overwrite=True)
-    assert small.value(BY_ID + "RETURN keys(r)", id=victim) == ["new"]
+        stored.write(crash.result, "again", overwrite=True)
+    assert db.value(BY_ID + "RETURN keys(r)", id=crash.victim) == ["new"]
 
     # With keys the same result can be written again, to what is left of its edges.
-    assert stored.write(result).relationships_skipped >= 100
-    small.assert_holds(result, len(many_edges) - 1, key="id")
+    assert stored.write(crash.result, "again").relationships_skipped >= 100
+    db.assert_holds(crash.result, crash.count, "again", key="id")

@@ -32,7 +32,7 @@ def test_the_server_reads_a_quoted_name_as_that_name(sandbox, name):
     assert sandbox.value(f"RETURN {{{quoted(name)}: 1}}") == {name: 1}
 
 
-@pytest.mark.parametrize("name", ["two words", "a`b``", "x\\u0060 y", "Люди 人 أ", "@match $values"])
+@pytest.mark.parametrize("name", ["a`b`` x\\u0060 y", "Люди 人 أ @match $values"])
 def test_every_mode_works_with_an_odd_name_in_every_place(empty, edges, name):
     label, kind, key, distance, error, place, near = (f"{role} {name}" for role in "LTKDEPN")
     empty.load(edges, quoted(label), quoted(kind), quoted(key))

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 import rgg_graph
 from rgg_graph import InputError, Neo4jGraph, TooLargeError
 from rgg_graph.adapters.neo4j import DatabaseError
+from rgg_graph.adapters.neo4j.selection import Selection
 
 CITY = """
 CREATE (a:Person {id: 1}), (b:Person {id: 2}), (c:Person:Admin {id: '1'}), (:Person {id: 4}), (d:Robot {id: 5}),
@@ -71,6 +72,18 @@ def test_keys_must_be_present_and_unique(city):
         city.graph("Person", "KNOWS", key_property="ID").read_graph()
 
 
+def test_keys_may_repeat_across_labels_but_not_within_one(city):
+    city.rows("MATCH (n:Admin) SET n.id = 3")
+    graph = city.graph(None, ["LIKES", "LIVES_IN"], key_property="id").read_graph()
+    assert pairs(graph) == [("Person:1", "City:1"), ("Person:2", "Person:3")]
+    city.rows("MATCH (n {id: 1}) SET n:Old")
+    with pytest.raises(InputError, match=r"2 nodes have 1, all labelled 'Old'\. Choose the nodes with --label"):
+        city.graph(None, "LIVES_IN", key_property="id").read_graph()
+    assert pairs(city.graph(["Person", "City"], key_property="id", relationship_types="LIVES_IN").read_graph()) == [
+        ("Person:1", "City:1")
+    ]
+
+
 @settings(max_examples=15, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.lists(st.integers(0, 11), min_size=2, max_size=2), min_size=1, max_size=40))
 def test_any_multigraph_is_read_back_as_it_was_stored(sandbox, edges):
@@ -105,9 +118,34 @@ def test_a_query_for_relationships_counts_each_once(city):
     assert pairs(stored.read_graph()) == [(1, 2), (1, 2), (2, "1"), (2, 1)]
 
 
-def test_a_query_can_derive_edges_and_keep_isolated_nodes(city):
-    query = """MATCH (source:Person) OPTIONAL MATCH (source)-[:LIKES]->()-[:KNOWS]->(target)
-               RETURN source, target // two steps"""
+@pytest.mark.parametrize(
+    "query",
+    [
+        "CYPHER 5 MATCH ()-[relationship:LIKES]->() RETURN relationship",
+        "/* fast */ cypher runtime = slotted PROFILE MATCH ()-[relationship:LIKES]->() RETURN relationship",
+        "MATCH (a)-[relationship:LIKES]->() WHERE a.id <> '//; ' RETURN relationship; // the last line;\n",
+        "MATCH (a {id: $id})-[relationship:LIKES]->() RETURN a.id, relationship, count(*) ORDER BY a.id",
+        "CYPHER 5 MATCH (source)-[r:LIKES]->(target) RETURN source, target, type(r); /* done */",
+    ],
+)
+def test_any_valid_query_is_read(city, query):
+    stored = city.graph(query=query, parameters={"id": 2}, key_property="id")
+    assert pairs(stored.read_graph()) == [(2, "1")]
+    assert stored.estimate().relationship_count == 1
+
+
+def test_a_query_is_wrapped_in_nothing_deprecated(city):
+    for derived, query in enumerate(["MATCH ()-[relationship]->() RETURN *", "MATCH (source)-->(target) RETURN *"]):
+        statement = Selection((), (), None, query, derived=bool(derived)).statement("read_query")
+        with city.server.driver() as driver:
+            statuses = driver.execute_query(f"EXPLAIN {statement}").summary.gql_status_objects
+        assert [status for status in statuses if status.raw_classification == "DEPRECATION"] == []
+
+
+@pytest.mark.parametrize("more", ["", ", source.id"])
+def test_a_query_can_derive_edges_and_keep_isolated_nodes(city, more):
+    query = f"""MATCH (source:Person) OPTIONAL MATCH (source)-[:LIKES]->()-[:KNOWS]->(target)
+               RETURN source, target{more} // two steps"""
     stored = city.graph(query=query, key_property="id")
     graph = stored.read_graph()
     assert (pairs(graph), set(graph.ids)) == ([(2, 5)], {1, 2, "1", 4, 5})

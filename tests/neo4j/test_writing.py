@@ -7,15 +7,12 @@ import pytest
 import rgg_graph
 from rgg_graph import InputError
 from rgg_graph.adapters.neo4j import ConflictError, GraphChangedError, Removal
-from rgg_graph.adapters.neo4j.elements import Nodes, Relationships
-from rgg_graph.adapters.neo4j.nearest import NearestWrite
+from rgg_graph.adapters.neo4j.elements import Listed, Nodes, Relationships
+from rgg_graph.adapters.neo4j.nearest import Generated, NearestWrite
+from rgg_graph.adapters.neo4j.properties import LENGTH, Property
 from rgg_graph.adapters.neo4j.selection import Selection
 
-from .sandbox import town
-
-EXTRAS = {"standard_error_property": "error", "coordinates_property": "place", "write_relationship_type": "NEAR"}
-NEAR = """MATCH (a)-[r:NEAR]->(b) WHERE r.rgg_graph_generated = 1
-          RETURN a.id, r.rank, b.id, r.latent_distance ORDER BY a.id, r.rank"""
+from .sandbox import EXTRAS, town
 
 
 def nearest_rows(result, k):
@@ -89,7 +86,7 @@ def test_standard_errors_coordinates_and_nearest_are_the_results_own(db):
     np.testing.assert_allclose(errors, result.standard_errors(sources, targets), rtol=1e-5)
     places = [place for (place,) in db.rows("MATCH (n) RETURN n.place ORDER BY n.id")]
     np.testing.assert_array_equal(places, result.coordinates(3))
-    assert db.rows(NEAR) == nearest_rows(result, 4)
+    assert db.nearest() == nearest_rows(result, 4)
     assert (summary.coordinates_written, summary.nearest_written) == (250, 1000)
 
 
@@ -104,7 +101,7 @@ def test_nearest_are_rewritten_and_removed_around_the_users_own(db):
     before = db.dump()
     stored.write(result, write_relationship_type="NEAR", top_k=5)
     summary = stored.write(result, write_relationship_type="NEAR", top_k=2)
-    assert db.rows(NEAR) == nearest_rows(result, 2)
+    assert db.nearest() == nearest_rows(result, 2)
     assert summary.nearest_deleted == 3 * 250
     assert stored.remove(write_relationship_type="NEAR").nearest == 2 * 250
     assert db.dump() == before
@@ -152,7 +149,7 @@ def test_a_query_limits_the_write_and_the_removal(db, edges):
     db.rows("MATCH (a {id: 0}), (b {id: 1}) CREATE (a)-[:KNOWS {since: 1990, latent_distance: 5.0}]->(b)")
     before = db.dump()
     stored, result = db.fit(query="MATCH ()-[relationship {since: 2020}]->() RETURN relationship")
-    assert stored.write(result).distances_written == len(edges)
+    assert stored.write(result, leftovers="keep").distances_written == len(edges)
     assert db.count() == len(edges) + 1
     stored.remove()
     assert db.dump() == before
@@ -163,7 +160,7 @@ def test_derived_edges_take_only_what_goes_on_nodes(db):
     with pytest.raises(InputError, match="no `relationship` to write on"):
         stored.write(result)
     assert stored.write(result, write_relationship_type="NEAR", top_k=2).distances_written == 0
-    assert db.rows(NEAR) == nearest_rows(result, 2)
+    assert db.nearest() == nearest_rows(result, 2)
     assert "relationship" not in stored.stream(result)
 
 
@@ -197,7 +194,7 @@ def test_a_result_from_elsewhere_is_matched_by_key(db, edges):
     summary = db.graph(key_property="id").write(result, **EXTRAS)
     db.assert_holds(result, sum(7 not in edge for edge in edges), key="id")
     assert summary.relationships_skipped == 1
-    assert db.rows(NEAR) == [row for row in nearest_rows(result, 10) if 7 not in (row[0], row[2])]
+    assert db.nearest() == [row for row in nearest_rows(result, 10) if 7 not in (row[0], row[2])]
     assert db.rows("MATCH (n) WHERE n.place IS NULL RETURN n.id") == [[999]]
 
 
@@ -227,12 +224,16 @@ def test_every_batch_seeks_by_element_id_whatever_indexes_exist(empty, key):
     nodes, relationships = Nodes(stored._last_read()), Relationships(stored._last_read())
     statements = [
         *(
-            elements.statement(f"{verb}_values", property="latent_distance")
+            Property(None, elements, "latent_distance", LENGTH).statement(verb)
             for elements in (nodes, relationships)
             for verb in ("inspect", "fill", "overwrite", "take_back", "remove")
         ),
-        *(nodes.statement(f"{verb}_generated", type="NEAR") for verb in ("count", "delete")),
-        NearestWrite(None, nodes, "NEAR", "latent_distance", None).merge_statement(),
+        *(Generated(nodes, "NEAR").statement(verb, property="d") for verb in ("count", "inspect", "delete")),
+        *(
+            Property(None, nodes, "latent_distance", LENGTH).statement("remove", Listed(pattern, None))
+            for pattern in ("(element)", "()-[element]->()")
+        ),
+        NearestWrite(None, nodes, "NEAR", "latent_distance", None, None, False).merge_statement(),
     ]
     rows = np.arange(500)
     parameters = nodes.parameters(rows) | relationships.parameters(rows) | {"values": [1.0] * 500}

@@ -1,0 +1,34 @@
+"""Whether stored values are those of this fit. Another processor or release rounds, and so converges, differently."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rgg_graph.core.arrays import BoolArray, FloatArray
+
+# A gap of up to this many standard errors tells a user nothing.
+_NEGLIGIBLE_GAP = 0.25
+# On another processor, the same fit's median gap was 0.05 to 0.15 standard errors.
+_LARGEST_DRIFT = 0.2
+# Fewer gaps than this cannot show that a whole fit has drifted.
+_FEWEST_GAPS = 100
+# Drift has a long tail, which reached 16 medians on graphs of a few thousand nodes.
+_MEDIANS_OF_DRIFT = 20
+# In a large graph a few nodes settle in another place altogether: 4 values in 10,000 lay beyond that tail.
+_MANY_GAPS, _SHARE_RESETTLED = 10_000, 1e-3
+
+
+def agree(gaps: FloatArray, standard_errors: Callable[[], FloatArray]) -> BoolArray:
+    """Return which stored values count as equal, given how far each is from the new one; NaN is never equal."""
+    apart = gaps > 0
+    if not apart.any():
+        return gaps == 0
+    with np.errstate(divide="ignore", invalid="ignore"):
+        scaled = np.where(apart, gaps / standard_errors(), gaps)
+    measured = np.isfinite(scaled)
+    drifts = scaled[apart & measured]
+    if len(drifts) < _FEWEST_GAPS or (drift := np.median(drifts)) > _LARGEST_DRIFT:
+        return scaled <= _NEGLIGIBLE_GAP
+    limit = max(_NEGLIGIBLE_GAP, _MEDIANS_OF_DRIFT * drift)
+    resettled = len(drifts) >= _MANY_GAPS and np.mean(drifts > limit) <= _SHARE_RESETTLED
+    return measured if resettled else scaled <= limit

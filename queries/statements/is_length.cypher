@@ -1,0 +1,1 @@
+(@value IS :: FLOAT NOT NULL AND 0 <= @value < Infinity)

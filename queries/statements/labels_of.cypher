@@ -1,0 +1,1 @@
+CASE labels(@node) WHEN [] THEN [''] ELSE labels(@node) END

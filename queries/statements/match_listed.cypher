@@ -1,0 +1,3 @@
+WITH split($ids, ' ') AS ids
+UNWIND range(0, size(ids) - 1) AS row
+MATCH @pattern WHERE elementId(element) = ids[row]

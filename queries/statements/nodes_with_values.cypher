@@ -1,0 +1,2 @@
+MATCH (element) WHERE @ours
+RETURN elementId(element), 1

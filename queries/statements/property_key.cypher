@@ -1,0 +1,2 @@
+CALL db.propertyKeys() YIELD propertyKey WHERE propertyKey = $name
+RETURN propertyKey

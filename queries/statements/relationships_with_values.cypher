@@ -1,0 +1,1 @@
+MATCH ()-[element@types]->() WHERE element.@mark IS NULL AND @ours

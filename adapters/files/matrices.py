@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from rgg_graph.adapters.arrays import MATRIX_ENDS
 from rgg_graph.adapters.columns import standard_ends
+from rgg_graph.adapters.files.doubtful_ids import check_ids
 from rgg_graph.adapters.files.edge_file import EdgeFile, ReadOptions
 from rgg_graph.adapters.files.listed_graph import edge_file, numbers_from_one, typed
 from rgg_graph.adapters.files.sizes import require_room_for_graph
@@ -91,7 +92,10 @@ def read_labelled_matrix(first_row: list[str], body: pa.Table, options: ReadOpti
     sources, targets = np.nonzero(~gaps)
     cells = _stacked(body.columns[1:])
     weights = typed(cells.take(targets * len(body) + sources).combine_chunks(), {"number"})
-    return _from_entries((rows, columns), sources, targets, weights, _are_two_kinds(row_set, column_set))
+    two_sided = _are_two_kinds(row_set, column_set)
+    if not two_sided and not options.verbatim:
+        check_ids(pa.concat_arrays([rows, columns]).unique(), pa.chunked_array([rows]), pa.chunked_array([columns]))
+    return _from_entries((rows, columns), sources, targets, weights, two_sided)
 
 
 def _matching(columns: list[pa.ChunkedArray], pattern: str) -> BoolArray:

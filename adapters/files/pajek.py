@@ -15,9 +15,10 @@ from rgg_graph.adapters.files.sizes import require_room_for_graph
 from rgg_graph.core.errors import InputError
 
 _HEADING = re.compile(r"\n[ \t]*\*(\w+)(.*)")
-# NetworkX does not escape a quote in a label, but always puts two coordinates after the label.
-_VERTEX = re.compile(r'(\d+)(?:\s+(?:"(.*?)"(?=(?:\s+[-+.\d]\S*){2})|"(.*?)"(?!\S)|(\S+)))?(?!\S)')
-_WORD = re.compile(r'"(.*?)"(?!\S)|(\S+)')
+_ESCAPED = r'(?:[^"\\]|\\["\\])*+'
+# NetworkX before 3.7 does not escape a quote in a label, but always puts two coordinates after the label.
+_VERTEX = re.compile(rf'(\d+)(?:\s+(?:"({_ESCAPED}|.*?)"(?=(?:\s+[-+.\d]\S*){{2}})|"(.*?)"(?!\S)|(\S+)))?(?!\S)')
+_WORD = re.compile(rf'"({_ESCAPED}|.*?)"(?!\S)|(\S+)')
 _EDGE = r"^(?:(?P<relation>\d+):\s*)?(?P<source>\d+)\s+(?P<target>\d+)"
 _EDGE += r"(?:\s+(?P<weight>[-+.\d]\S*|(?i:nan|inf)))?(?:\s+(?P<rest>.*))?$"
 
@@ -82,13 +83,18 @@ def _vertices(count: int, lines: list[str]) -> dict[str, pa.Array]:
     for line in lines:
         if not (vertex := _VERTEX.match(line)):
             raise InputError(f"{line!r:.60} is not a node's number and label.")
-        label = vertex[2] or vertex[3] or vertex[4]
+        label = _unescaped(vertex[2] or "") or vertex[3] or vertex[4]
         labels[str(int(vertex[1]))] = without_references(label) if label and "&#" in label else label
     # NetworkX numbers the nodes by their attribute `id`, if they have one.
     keys = pa.array(list(labels), pa.string()) if len(labels) == count else numbers_from_one(count)
     if not any(labels.values()):
         return {"id": keys}
     return {"name": pa.array(list(map(labels.get, keys.to_pylist())), pa.string()), "id": keys}
+
+
+def _unescaped(quoted: str) -> str:
+    """Undo NetworkX's escapes. A backslash before anything else shows that the writer made none."""
+    return re.sub(r"\\(.)", r"\1", quoted) if "\\" in quoted and re.fullmatch(_ESCAPED, quoted) else quoted
 
 
 def _lists_as_edges(lines: pa.Array) -> pa.Array:
@@ -119,7 +125,7 @@ def _edge_attributes(edges: pa.Table) -> list[tuple[str, pa.Array]]:
     given = {name: cells for name, cells in given.items() if pc.max(pc.binary_length(cells)).as_py()}
     more = Attributes()
     for row, rest in enumerate(given.pop("rest").to_pylist() if "rest" in given else []):
-        words = [quoted or bare for quoted, bare in _WORD.findall(rest)]
+        words = [_unescaped(quoted) or bare for quoted, bare in _WORD.findall(rest)]
         for name, value in zip(words[::2], [*words[1::2], ""], strict=False):
             more.texts[name][row] = value
     if "weight" in given:

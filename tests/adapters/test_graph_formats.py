@@ -117,6 +117,15 @@ def test_pajek_with_two_modes_has_two_sides(read, edges):
     assert loaded.graph.ids[loaded.graph.side].tolist() == ["x"]
 
 
+def test_pajek_labels_and_values_may_have_escapes(read):
+    nodes = r"""*vertices 2
+1 "say \"x\" 1" 0.0 0.0 ellipse
+2 "a\\b" 0.0 0.0 ellipse
+"""
+    table = read(nodes + "*edges\n" + r'1 2 1.0 note "5\" disk"')[1].table
+    assert table.to_pylist() == [{"source": 'say "x" 1', "target": r"a\b", "weight": 1, "note": '5" disk'}]
+
+
 def test_names_that_cannot_be_ids_become_columns(read):
     table = read('*Vertices 3\n1 "x"\n2 "x"\n3 "y"\n*Arcs\n3 2\n')[1].table
     assert table.to_pylist() == [{"source": "3", "target": "2", "source_name": "y", "target_name": "x"}]

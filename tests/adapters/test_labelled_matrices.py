@@ -70,6 +70,11 @@ def test_edges_with_many_flags_are_no_matrix(read):
     assert read(frame.to_csv())[0] == [(str(node), str(node + 1)) for node in range(12)]
 
 
+def test_labels_that_only_look_alike_are_pointed_out(read):
+    with pytest.warns(UserWarning, match="separate nodes"):
+        read(pd.DataFrame(WEIGHTS, ["V1", *NAMES[1:]], NAMES).rename(columns={"v12": "w"}).to_csv())
+
+
 def test_blank_rows_and_columns_make_no_difference(read):
     frame = pd.DataFrame(WEIGHTS, NAMES, NAMES)
     assert read(frame.to_csv().replace("\n", ",\n") + "," * 13 + "\n")[0] == entries(frame)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.linalg import orthogonal_procrustes
 
 from rgg_graph.core.arrays import BoolArray, FloatArray
 
@@ -16,6 +17,19 @@ _FEWEST_GAPS = 100
 _MEDIANS_OF_DRIFT = 20
 # In a large graph a few nodes settle in another place altogether: 4 values in 10,000 lay beyond that tail.
 _MANY_GAPS, _SHARE_RESETTLED = 10_000, 1e-3
+
+
+def gaps_between(stored: FloatArray, new: FloatArray) -> FloatArray:
+    """Return how far each row of values is from the other's."""
+    return np.abs(stored - new).mean(axis=1)
+
+
+def in_stored_frame(points: FloatArray, stored: FloatArray, standard_errors: Callable[[], FloatArray]) -> FloatArray:
+    """Return the points, turned or mirrored to meet the stored ones if need be. A little drift can turn a map."""
+    both = np.isfinite(points + stored).all(axis=1)
+    if both.sum() < _FEWEST_GAPS or agree(gaps_between(stored, points), standard_errors)[both].all():
+        return points
+    return points @ orthogonal_procrustes(points[both], stored[both])[0]
 
 
 def agree(gaps: FloatArray, standard_errors: Callable[[], FloatArray]) -> BoolArray:

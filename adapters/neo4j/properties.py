@@ -10,7 +10,7 @@ import numpy as np
 
 from rgg_graph.adapters.neo4j.batches import Batches
 from rgg_graph.adapters.neo4j.elements import Elements, ReadElements, Relationships
-from rgg_graph.adapters.neo4j.equality import agree
+from rgg_graph.adapters.neo4j.equality import agree, gaps_between, in_stored_frame
 from rgg_graph.adapters.neo4j.errors import ConflictError
 from rgg_graph.adapters.neo4j.selection import any_of
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
@@ -167,8 +167,10 @@ class PropertyWrite:
         if stored.gone.any():
             raise target.elements.changed(int(stored.gone.argmax()))
         columns = values.reshape(stored.values.shape)
+        if target.form.width and not overwrite:
+            values = columns = in_stored_frame(columns, stored.values, standard_errors)
         wanted = np.isfinite(columns).all(axis=1)
-        gaps, stale = np.abs(stored.values - columns).mean(axis=1), stored.ours & ~wanted
+        gaps, stale = gaps_between(stored.values, columns), stored.ours & ~wanted
         unchanged = gaps == 0 if overwrite else agree(gaps, standard_errors)
         if not overwrite:
             # A mark belongs to its distance, which is checked in its own right.

@@ -32,6 +32,8 @@ def with_checked_query(database: Database, selection: Selection, query: str) -> 
     body = _PREFIX.sub("", text, count=1)
     prefix = re.sub(r"(?i)\b(?:PROFILE|EXPLAIN)\s", "", text.removesuffix(body))
     body = body.rstrip("; \t\r\n")
+    if not body:
+        raise InputError("The query is empty. Give one that returns `relationship`, or leave --query out.")
 
     columns, kind = database.transact(partial(_explain, f"{prefix} {body}", selection))
     if kind != "r":

@@ -227,6 +227,18 @@ def test_a_write_is_finished_though_its_values_came_out_a_little_differently(db,
     assert db.written(key="id")[2] == [*result.pair_distances(*db.written(key="id")[:2])]
 
 
+def test_coordinates_are_finished_in_the_frame_that_they_were_begun_in(db, result):
+    stored = db.graph(key_property="id")
+    stored.write(result, coordinates_property="place")
+    db.rows("MATCH (n) SET n.place = CASE WHEN n.id < 150 THEN [n.place[1], n.place[0]] END")
+    assert stored.write(result, coordinates_property="place").coordinates_written == 100
+    places = [place for (place,) in db.rows("MATCH (n) RETURN n.place ORDER BY n.id")]
+    np.testing.assert_allclose(places, result.coordinates()[:, ::-1], atol=1e-6)
+    db.rows("MATCH (n) SET n.place = [x IN n.place | 2 * x]")
+    with pytest.raises(ConflictError, match="'place' already holds"):
+        stored.write(result, coordinates_property="place")
+
+
 @pytest.mark.parametrize("gaps", [[1.0], [0.5] * 1000, [0.05] * 1000 + [3.0]], ids=["one", "all", "one among drift"])
 def test_values_of_another_fit_point_to_a_saved_result(db, result, gaps):
     stored = db.graph(key_property="id")

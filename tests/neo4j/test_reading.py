@@ -159,6 +159,7 @@ def test_a_query_can_derive_edges_and_keep_isolated_nodes(city, more):
         ("MATCH (a)-->(b) RETURN a.id AS source, b.id AS target", "nodes or relationships themselves"),
         ("MATCH (a)-[relationship]->() SET a.seen = true RETURN relationship", "must only read"),
         ("MATCH (a)-[relationship:NONE]->() RETURN relationship", "returns no edges"),
+        (" // nothing", "The query is empty"),
         ("MATCH (a RETURN a", "Invalid input 'RETURN'"),
         ("MATCH ({id: $id})-[relationship]->() RETURN relationship", "parameter.*id"),
     ],

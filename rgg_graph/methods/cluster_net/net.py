@@ -16,8 +16,10 @@ _LEFT_UNCOVERED = 0.01
 _FRONTIER_QUANTILE = 0.75
 # An axis is reused if each of its distances is within this share of r from the target.
 _AXIS_TOLERANCE = 0.15
+# The first few clusters are gathered by a ψ over too few others to be round.
+_EARLY = 5
 # A new axis is clustered from the nodes that fit the target best: so many times m, and fewer if the cluster misses it.
-_AXIS_CANDIDATES = (2, 0.7)
+_AXIS_CANDIDATES = (3, 1.5, 0.7)
 # Two points mirrored in the axes look alike, so the gate on a frame admits only this many times m nodes.
 _GATE = 3
 
@@ -118,10 +120,15 @@ def build_net(
     uncovered = np.zeros(adjacency.shape[0], bool)
     uncovered[roles.net] = True
     while True:
-        position = net.add(cluster, in_net=True)
-        while len(net.frames[position]) < scales.dimension:
-            net.frames[position].append(_next_axis(adjacency, net, position, scales, roles, rng))
-        uncovered[cluster.members] = False
+        inner = cluster.members[: size // 3**scales.dimension]  # within a third of its radius
+        # An early cluster can miss nodes right beside its centre, and none of those may become a centre too.
+        if np.isin([net.clusters[early].centre for early in list(net.frames)[:_EARLY]], inner).any():
+            uncovered[cluster.centre] = False
+        else:
+            position = net.add(cluster, in_net=True)
+            while len(net.frames[position]) < scales.dimension:
+                net.frames[position].append(_next_axis(adjacency, net, position, scales, roles, rng))
+            uncovered[cluster.members] = False
         frontier = np.flatnonzero(uncovered & (net.home_density > 0))
         unseen = len(frontier) < uncovered.sum()
         if not len(frontier) or (len(frontier) <= _LEFT_UNCOVERED * len(roles.net) and not unseen):

@@ -1,5 +1,5 @@
 # Every target first installs what it needs into .venv. It takes Python 3.11 or later;
-# `make test` also takes Java 17 or later, Maven and Chromium.
+# `make test` also takes Java 17 or later, Maven, OpenSSL and Chromium.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
@@ -10,7 +10,7 @@ demo: $(VENV)/.installed
 	$(BIN)/rgg-graph demo
 
 test: $(VENV)/.installed-test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 # mypy reads an installed tree, since only there are adapters/ and queries/ inside the package.
 lint: $(VENV)/.installed-test

@@ -51,7 +51,8 @@ def from_array(source: Any, two_sided: bool | None = None) -> Graph:
     if array.ndim == 1 and (array.dtype == object or array.dtype.names or not len(array)):
         return from_pairs(array.tolist())
     if array.ndim == 2 and 2 in array.shape:
-        return from_columns(*map(whole_numbers, array.T if array.shape[1] == 2 else array))
+        sources, targets = map(whole_numbers, array.T if array.shape[1] == 2 else array)
+        return from_columns(sources, targets)
     if array.ndim == 2 and (array.shape[0] == array.shape[1] or (two_sided and min(array.shape) > _LONGEST_EDGE)):
         return from_matrix(array, two_sided)
     raise InputError(

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rgg_graph.adapters.arrays import MATRIX_ENDS, from_columns, from_pairs, nonzero_entries, whole_numbers
-from rgg_graph.adapters.columns import likely_ends, listed, standard_ends
+from rgg_graph.adapters.column_values import ColumnValues
+from rgg_graph.adapters.columns import choose_ends, listed, standard_ends
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph
 from rgg_graph.core.ids import distinct_ids, id_array
@@ -66,7 +67,8 @@ def _end_columns(frame: pd.DataFrame) -> tuple[int, int]:
     if list(frame.columns) in ([0, 1], [0, 1, 2]):
         return 0, 1
     names = [str(name) for name in frame.columns]
-    if ends := likely_ends(names):
+    values = ColumnValues(lambda column, rows: list(map(str, frame.iloc[:rows, column])), *frame.shape)
+    if ends := choose_ends(names, values):
         return ends
     raise InputError(
         f"Cannot tell which two of the columns {listed(names)} hold the ends of the edges. "

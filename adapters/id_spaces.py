@@ -34,10 +34,11 @@ class _Similarity(NamedTuple):
 def ids_are_unrelated(graph: Graph) -> bool:
     """Return whether the edges show that an id at a start has nothing to do with the same id at an end."""
     rng, shape = np.random.default_rng(0), (graph.node_count, graph.node_count)
+    starting, ending = (np.bincount(end, minlength=graph.node_count) for end in (graph.sources, graph.targets))
+    if np.array_equal(starting, ending):
+        return False  # as in a symmetric matrix, each id starts just as many edges as it ends
     forward = sparse.csr_array((graph.sources != graph.targets, (graph.sources, graph.targets)), shape)
     forward.eliminate_zeros()
-    if forward.nnz == graph.adjacency.nnz:  # every edge runs both ways
-        return False
     backward = forward.T.tocsr()
     leaving, entering = np.diff(forward.indptr), np.diff(backward.indptr)
     in_both = np.minimum(leaving, entering) >= 2

@@ -57,8 +57,8 @@ def _two_sided(graph: Graph) -> Graph:
 
 def runs_both_ways(graph: Graph) -> bool:
     """Return whether every edge is also given reversed, as in a symmetric matrix."""
-    keys = (a.astype(np.int64) << 32 | b for a, b in ((graph.sources, graph.targets), (graph.targets, graph.sources)))
-    return np.array_equal(*map(np.sort, keys))
+    sources, targets = graph.sources.astype(np.int64), graph.targets.astype(np.int64)
+    return np.array_equal(np.sort(sources << 32 | targets), np.sort(targets << 32 | sources))
 
 
 def prefix_sides(graph: Graph, shape: tuple[int, int] | None = None) -> Graph:

@@ -1,6 +1,7 @@
-"""Time and memory of a default fit, beside the peers and across sizes and shapes: `python -m benchmarks.speed`."""
+"""Time and memory of a default fit, by size and shape and beside the peers: `python -m benchmarks.speed [--huge]`."""
 
 import resource
+import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -43,6 +44,14 @@ def islands() -> Case:
     return Case(adjacency, points, pieces[0].space, {})
 
 
+def with_supernode() -> Case:
+    """The supernode's own place is unknown, so its edges count in the error."""
+    case = simulated(50_000, "box", "gaussian")
+    ones = np.ones((1, len(case.points)), np.float32)
+    adjacency = sparse.csr_array(sparse.block_array([[case.adjacency, ones.T], [ones, None]]))
+    return case._replace(adjacency=adjacency, points=np.vstack([case.points, case.points.mean(axis=0)]))
+
+
 def _run(case: Case, peer: str | None) -> Timing:
     """Time the fit and a distance for every edge, after a small run that compiles and imports."""
     warnings.simplefilter("ignore")
@@ -72,16 +81,22 @@ SHAPES: dict[str, Callable[[], Case]] = {
     "Sphere, wide link": partial(simulated, 4000, "sphere", "exponential", mean_degree=1000),
     "Flat torus": partial(simulated, 50_000, "torus", "gaussian", mean_degree=30),
     "Line": partial(simulated, 50_000, "box", "gaussian", mean_degree=60, dimension=1),
+    "Square, small": partial(simulated, 8000, "box", "gaussian"),
+    "Square with hubs, small": partial(simulated, 8000, "box", "gaussian", hubs=1.0),
+    "Square": partial(simulated, 20_000, "box", "gaussian"),
     "Square with hubs": partial(simulated, 20_000, "box", "gaussian", hubs=1.0),
+    "Square, large": partial(simulated, 100_000, "box", "gaussian"),
     "Square with hubs, large": partial(simulated, 100_000, "box", "gaussian", hubs=1.0),
+    "Square with a supernode": with_supernode,
     "5,000 components of 20 to 200 nodes": islands,
 }
+HUGE = {"Sphere, degree 20, huge": partial(sphere, 5_000_000, 20)}
 
 
-def main() -> None:
+def main(huge: bool = False) -> None:
     print(f"| Graph | Nodes | Edges | Seconds | µs an edge | Edge error | Peak GiB | Estimate / use |\n{'|---' * 8}|")
     ours = {}
-    for name, make in SHAPES.items():
+    for name, make in (SHAPES | HUGE if huge else SHAPES).items():
         ours[name] = run = timed(make)
         print(
             f"| {name} | {run.nodes:,} | {run.edges:,} | {run.seconds:.1f} | {1e6 * run.seconds / run.edges:.1f} "
@@ -102,4 +117,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main("--huge" in sys.argv)

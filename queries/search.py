@@ -32,15 +32,38 @@ def _few_edges(adjacency: sparse.csr_array) -> igraph.Graph:
     return to_igraph(adjacency.shape[0], np.tile(nodes, 2), ends)
 
 
+def _membership(graph: igraph.Graph) -> IntArray:
+    """The base class gives the plain list, which `Graph` would wrap at several times the cost of the search."""
+    return np.array(igraph.GraphBase.connected_components(graph), np.int32)
+
+
+def neighbourly_order(adjacency: sparse.csr_array) -> IntArray:
+    """Return an order of the nodes in which neighbours are near each other: breadth first, along a few edges."""
+    graph, count = _few_edges(adjacency), adjacency.shape[0]
+    reached = np.array(graph.bfs(int(np.diff(adjacency.indptr).argmax()))[0])
+    rank = np.full(count, count, np.int32)
+    rank[reached] = np.arange(len(reached))
+    # The other nodes go beside their first neighbour that was reached.
+    beside = np.minimum.reduceat(rank[adjacency.indices], adjacency.indptr[:-1])
+    return np.argsort(np.where(rank < count, rank, beside), kind="stable").astype(np.int32)
+
+
 def component_labels(adjacency: sparse.csr_array) -> IntArray:
     """Return each node's connected component, numbered from the largest."""
-    labels = np.array(_few_edges(adjacency).connected_components().membership, np.int32)
+    labels = _membership(_few_edges(adjacency))
     if labels.any():
         sources, targets = (labels[end] for end in edge_ends(adjacency))
         across, count = sources != targets, int(labels.max()) + 1
         joins = sparse.csr_array((np.ones(across.sum(), bool), (sources[across], targets[across])), (count, count))
-        labels = np.array(to_igraph(count, *joins.nonzero()).connected_components().membership, np.int32)[labels]
+        labels = _membership(to_igraph(count, *joins.nonzero()))[labels]
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable")).astype(np.int32)[labels]
+
+
+def nearest_pairs(points: FloatArray, count: int) -> tuple[IntArray, IntArray]:
+    """Return, once each, the pairs in which one point is among the `count` nearest to the other."""
+    graph = igraph.Graph.Nearest_Neighbor_Graph(points.astype(float), min(count, len(points) - 1))
+    sources, targets = np.array(graph.get_edgelist(), np.int32).reshape(-1, 2).T
+    return sources, targets
 
 
 def joining_edges(labels: IntArray, sources: IntArray, targets: IntArray, costs: FloatArray) -> IntArray:
@@ -60,12 +83,15 @@ def path_lengths(graph: igraph.Graph, sources: IntArray, weights: FloatArray | N
     return lengths
 
 
-def hop_counts(graph: igraph.Graph, sources: IntArray, targets: IntArray) -> FloatArray:
-    """Return the hop count of each pair. Near pairs cost their neighbourhood; far ones a search for each source."""
+def hop_counts(graph: igraph.Graph, sources: IntArray, targets: IntArray, most: int | None = None) -> FloatArray:
+    """Return the hop count of each pair. Near pairs cost their neighbourhood; far ones a search for each source.
+
+    With `most`, pairs further apart are left at infinity.
+    """
     count, hops = graph.vcount(), np.where(sources == targets, 0.0, np.inf)
     order, ring_size = 0, 1.0
-    while (
-        len(waiting := np.flatnonzero(np.isinf(hops))) and _LISTING_COST * ring_size * (order + 1) ** 2 < graph.ecount()
+    while len(waiting := np.flatnonzero(np.isinf(hops))) and (
+        order < most if most else _LISTING_COST * ring_size * (order + 1) ** 2 < graph.ecount()
     ):
         order += 1
         origins = np.unique(sources[waiting]).astype(np.int64)
@@ -73,8 +99,10 @@ def hop_counts(graph: igraph.Graph, sources: IntArray, targets: IntArray) -> Flo
         reached = np.repeat(origins * count, list(map(len, rings))) + np.fromiter(chain.from_iterable(rings), np.int64)
         found = np.isin(sources[waiting].astype(np.int64) * count + targets[waiting], reached)
         hops[waiting[found]], ring_size = order, (len(reached) / len(origins)) ** (1 + 1 / order)
-        if not found.any() and order > 2:
+        if not found.any() and order > 2 and not most:
             break
+    if most:
+        return hops
     waiting = np.flatnonzero(np.isinf(hops))
     waiting = waiting[np.argsort(sources[waiting], kind="stable")]
     for group in np.split(waiting, np.flatnonzero(np.diff(sources[waiting])) + 1) if len(waiting) else []:

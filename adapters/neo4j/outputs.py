@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from rgg_graph.adapters.neo4j.batches import Batches
 from rgg_graph.adapters.neo4j.elements import Nodes, Relationships
 from rgg_graph.adapters.neo4j.nearest import TOP_K
-from rgg_graph.adapters.neo4j.properties import LENGTH, MOST_DIMENSIONS, NOT_FITTED, Form, Property
+from rgg_graph.adapters.neo4j.properties import LENGTH, NOT_FITTED, Form, Property
 from rgg_graph.adapters.neo4j.reading import Snapshot
 from rgg_graph.adapters.neo4j.selection import MARK
+from rgg_graph.core.arrays import MOST_COORDINATES
 from rgg_graph.core.errors import InputError
 from rgg_graph.queries.cypher import quoted
 
@@ -41,8 +42,8 @@ class Outputs:
             raise InputError(f"{MARK!r} marks the relationships that rgg-graph creates. Choose another property.")
         if self.top_k < 1 or self.dimensions < 1:
             raise InputError(f"top_k and dimensions must be at least 1, not {self.top_k} and {self.dimensions}.")
-        if self.dimensions > MOST_DIMENSIONS:
-            raise InputError(f"dimensions must be at most {MOST_DIMENSIONS}, not {self.dimensions}.")
+        if self.dimensions > MOST_COORDINATES:
+            raise InputError(f"dimensions must be at most {MOST_COORDINATES}, not {self.dimensions}.")
 
     @property
     def fitted_property(self) -> str | None:

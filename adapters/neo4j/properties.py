@@ -13,15 +13,13 @@ from rgg_graph.adapters.neo4j.elements import Elements, ReadElements, Relationsh
 from rgg_graph.adapters.neo4j.equality import agree, gaps_between, in_stored_frame
 from rgg_graph.adapters.neo4j.errors import ConflictError
 from rgg_graph.adapters.neo4j.selection import any_of
-from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
+from rgg_graph.core.arrays import MOST_COORDINATES, BoolArray, FloatArray, IntArray
 from rgg_graph.queries.cypher import quoted, statement
 
 FINISHING_ADVICE = (
     "To finish a write with the very fit that began it, keep the fit with --save and write it with --result"
     " (save and load)."
 )
-# As many as `Reconstruction.coordinates` gives. A longer list is someone else's embedding.
-MOST_DIMENSIONS = 16
 _LONGEST_VALUE_SHOWN = 60
 
 
@@ -41,7 +39,7 @@ class Form:
     def holds(self, name: str) -> str:
         """Return the condition that the property `name` of `element` has this form."""
         # coalesce keeps the planner from scanning an index on the property for each row.
-        return statement(self.test, value=f"coalesce(element.{quoted(name)})", most=str(MOST_DIMENSIONS))
+        return statement(self.test, value=f"coalesce(element.{quoted(name)})", most=str(MOST_COORDINATES))
 
 
 LENGTH = Form("is_length")

@@ -12,6 +12,9 @@ IntArray: TypeAlias = NDArray[Any]
 BoolArray: TypeAlias = NDArray[Any]
 Link: TypeAlias = Callable[[FloatArray], FloatArray]
 
+# The most coordinates that a node is given to plot, or in a database.
+MOST_COORDINATES = 16
+
 
 def read_only(array: np.ndarray) -> np.ndarray:
     """Return a view that refuses writes. Users get these of whatever later answers depend on."""

@@ -11,6 +11,7 @@ from contextvars import ContextVar, copy_context
 from functools import cache
 from hashlib import sha256
 from itertools import pairwise
+from math import isqrt
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,8 +25,8 @@ from rgg_graph.core.progress import stage
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-# Work is always cut into this many blocks, so that sums do not depend on the number of threads.
-BLOCKS = 8
+# Work is cut into blocks by its size alone, so that sums do not depend on the number of threads. This is the most.
+BLOCKS = 64
 
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("thread_pool", default=None)
 
@@ -88,8 +89,8 @@ def in_parallel(work: Callable[[Item], Value], items: Iterable[Item]) -> list[Va
 
 
 def blocks(size: int, least: int = 1) -> list[slice]:
-    """Cut `range(size)` into at most BLOCKS slices of at least `least` items."""
-    count = max(1, min(BLOCKS, size // least))
+    """Cut `range(size)` into at most BLOCKS slices of at least `least` items. Slices grow as they multiply."""
+    count = max(1, min(BLOCKS, size // least, isqrt(8 * size // least)))
     return [slice(*ends) for ends in pairwise(size * block // count for block in range(count + 1))]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 from scipy import sparse
@@ -117,6 +118,17 @@ class Graph(ReadOnlyArrays):
     def adjacency(self) -> sparse.csr_array:
         """The simple undirected graph that is fitted."""
         return simple_adjacency(self.node_count, self.sources, self.targets)
+
+    @property
+    def keys(self) -> IntArray:
+        """An integer for each node that follows from its id alone, if that is an integer or text."""
+        if self.ids.dtype != object:
+            return self.ids
+        codes = (
+            crc32(node.encode(errors="replace")) if isinstance(node, str) else number
+            for number, node in enumerate(self.ids)
+        )
+        return np.fromiter(codes, np.int64, self.node_count)
 
     @cached_property
     def _index(self) -> IdIndex:

@@ -45,7 +45,7 @@ class Finding:
         verdict: "geometric"; "weak" if no low-dimensional manifold fits or the graph is too small to tell; "none".
         reason: Why, in a plain sentence or two.
         dimension: The dimension of the manifold.
-        shape: "flat", "sphere", "curved", or "paths" where distances are shortest paths.
+        shape: "flat", "sphere", "torus", "curved", or "paths" where distances are shortest paths.
         hubs: Whether nodes differ in how many edges they draw, wherever they are.
         sparsity: The factor on a given link, as given or estimated; None without a link.
         link: The chance of an edge by distance.

@@ -13,6 +13,7 @@ from rgg_graph.core.graph import Graph, edge_ends
 from rgg_graph.core.report import Components, Finding, LinkCurve
 from rgg_graph.methods.geometry import Fit, Geometry, Options
 from rgg_graph.methods.patchwork import NO_SIDE, NOT_FITTED, Patchwork
+from rgg_graph.methods.triangles import look_random
 from rgg_graph.queries.search import component_labels
 from rgg_graph.queries.sides import find_sides
 
@@ -30,7 +31,7 @@ class Method(NamedTuple):
 
 def fit_components(graph: Graph, method: Method, options: Options) -> tuple[Patchwork, Finding, Components]:
     """Fit each component that can be fitted. The finding is that of the largest of them."""
-    adjacency = graph.adjacency
+    adjacency, keys = graph.adjacency, graph.keys
     if not adjacency.nnz:
         raise InputError(f"The graph has {adjacency.shape[0]} nodes and no edges between different nodes.")
     component = component_labels(adjacency)
@@ -62,7 +63,7 @@ def fit_components(graph: Graph, method: Method, options: Options) -> tuple[Patc
         nodes, waiting[label] = np.flatnonzero(component == label), False
         among, sparsity = subgraph(nodes), options.sparsity or finding.sparsity
         try:
-            fit = method.one(among, replace(options, sparsity=sparsity, side=sides_of(nodes, among)))
+            fit = method.one(among, replace(options, sparsity=sparsity, keys=keys[nodes], side=sides_of(nodes, among)))
         except (InputError, NoGeometryError):
             if not parts:
                 raise
@@ -72,11 +73,14 @@ def fit_components(graph: Graph, method: Method, options: Options) -> tuple[Patc
             finding = fit.finding
             if options.link:
                 edge_length = float(fit.geometry.distances(*(local[nodes][end] for end in edge_ends(among))).mean())
+    if waiting.any() and method.many and options.require_geometry:
+        nodes = np.flatnonzero(waiting[component])
+        waiting[waiting] = ~look_random(subgraph(nodes), (np.cumsum(waiting) - 1)[component[nodes]])
     if waiting.any() and method.many:
         nodes = np.flatnonzero(waiting[component])
         labels = (np.cumsum(waiting) - 1)[component[nodes]]
         among = subgraph(nodes)
-        shared = replace(options, dimension=min(finding.dimension, 3), side=sides_of(nodes, among))
+        shared = replace(options, dimension=min(finding.dimension, 3), keys=keys[nodes], side=sides_of(nodes, among))
         add(nodes, method.many(among, labels, edge_length, shared))
     fitted = np.bincount(component, part != NOT_FITTED) > 0
     geometry = Patchwork(component, part, local, tuple(parts), edge_length)

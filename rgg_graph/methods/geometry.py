@@ -1,8 +1,9 @@
 """What every method takes and returns."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 from scipy import sparse
 
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray, Link
@@ -11,11 +12,7 @@ from rgg_graph.core.report import Finding
 
 
 class Geometry(ABC):
-    """A fitted space. Pairs are two equally long int32 arrays of node numbers; answers are float64.
-
-    Subclasses are frozen dataclasses whose fields are arrays, numbers, text, None, other such dataclasses
-    or tuples of them, so that they can be stored without pickle.
-    """
+    """A fitted space. Pairs are two equally long int32 arrays of node numbers; answers are float64."""
 
     @property
     def hop_length(self) -> float:
@@ -41,7 +38,7 @@ class Geometry(ABC):
 
 @dataclass(frozen=True)
 class Options:
-    """The user's choices, checked, and each node's side if the graph has two."""
+    """The user's choices, checked; each node's side if the graph has two, and its `Graph.keys`."""
 
     link: Link | None = None
     sparsity: float | None = None
@@ -49,6 +46,11 @@ class Options:
     seed: int = 0
     require_geometry: bool = True
     side: BoolArray | None = None
+    keys: IntArray = field(default_factory=lambda: np.empty(0, np.int64))
+
+    def among(self, nodes: IntArray) -> "Options":
+        """Return the options for the part of the graph among these nodes."""
+        return replace(self, side=None if self.side is None else self.side[nodes], keys=self.keys[nodes])
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,13 @@ class Fit:
     geometry: Geometry
     finding: Finding
     order: IntArray | None = None
+
+
+def scaled(finding: Finding, factor: float) -> Finding:
+    """Return the finding for distances that are `factor` times as long."""
+    link = replace(finding.link, distances=factor * finding.link.distances)
+    held_out = finding.held_out and replace(finding.held_out, distances=factor * finding.held_out.distances)
+    return replace(finding, link=link, held_out=held_out)
 
 
 def mean_edge_length(adjacency: sparse.csr_array, geometry: Geometry) -> float:

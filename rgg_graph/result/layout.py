@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
+from rgg_graph.core.arrays import MOST_COORDINATES, BoolArray, FloatArray, IntArray
 from rgg_graph.methods.mds import landmark_mds
 from rgg_graph.queries.latent_graph import Measure, ranks_within
 
-MOST_DIMENSIONS = 16
 # Enough landmarks to fix a view of a curved surface; each costs one distance for every node.
 _LANDMARKS = 48
 # Components of under this many nodes are drawn small, and make do with fewer.
 _SMALL_COMPONENT = 300
-_SMALL_LANDMARKS = MOST_DIMENSIONS + 1
+_SMALL_LANDMARKS = MOST_COORDINATES + 1
 
 
 def lay_out(component: IntArray, fitted: BoolArray, distances: Measure, dimensions: int, gap: float) -> FloatArray:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray, read_only
+from rgg_graph.core.arrays import MOST_COORDINATES, BoolArray, FloatArray, IntArray, read_only
 from rgg_graph.core.compiled import in_parallel, using_threads
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph, pair_keys
@@ -189,10 +189,10 @@ class Reconstruction:
         A curved space cannot be drawn flat without distortion, so measure with `pair_distances`, not on these.
         Components are set side by side; the gaps between them mean nothing.
         """
-        from rgg_graph.result.layout import MOST_DIMENSIONS, lay_out
+        from rgg_graph.result.layout import lay_out
 
-        if _positive("dimensions", dimensions) > MOST_DIMENSIONS:
-            raise InputError(f"dimensions must be at most {MOST_DIMENSIONS}, not {dimensions}.")
+        if _positive("dimensions", dimensions) > MOST_COORDINATES:
+            raise InputError(f"dimensions must be at most {MOST_COORDINATES}, not {dimensions}.")
         fitted = self.report.components.fitted
         with using_threads(self.threads):
             return lay_out(self.geometry.component, fitted, self._distances, dimensions, self.geometry.edge_length)
@@ -245,7 +245,7 @@ class Reconstruction:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the result to one file, which `rgg_graph.load` reads. The file appears whole or not at all."""
-        from rgg_graph.result.storage import write_result
+        from rgg_graph.result.saved.archive import write_result
 
         write_result(path, self.graph, self.geometry, self.report)
 
@@ -412,7 +412,7 @@ def load(path: str | PathLike[str], *, threads: int | None = None) -> Reconstruc
     Raises:
         InputError: If the file is damaged, is not a saved result, or needs a later release.
     """
-    from rgg_graph.result.storage import read_result
+    from rgg_graph.result.saved.archive import read_result
 
     return Reconstruction(*read_result(path), threads)
 

@@ -222,3 +222,12 @@ def test_node_id_takes_any_attribute_that_tells_the_vertices_apart():
         as_graph(graph, node_id="zone")
     with pytest.raises(InputError, match="node_id is for igraph"):
         as_graph(EDGES, node_id="code")
+
+
+def test_a_frames_columns_are_checked_against_their_values(plane_edges):
+    sources, targets = np.array(plane_edges).T
+    friends = pd.DataFrame({"id": sources, "friend": targets, "since": 1990 + np.arange(len(sources)) % 30})
+    assert edges_of(friends) == plane_edges
+    rivals = pd.DataFrame({"seller": sources, "buyer": targets, "payer": targets[::-1], "payee": sources[::-1]})
+    with pytest.raises(InputError, match="Cannot tell which two"):
+        as_graph(rivals)

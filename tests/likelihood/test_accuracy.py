@@ -13,8 +13,8 @@ WORLDS = {
     "cube": ({"space": "box", "dimension": 3, "mean_degree": 40}, "flat", 0.055),
     "4-sphere": ({"space": "sphere", "dimension": 4, "mean_degree": 60}, "sphere", 0.06),
     "wide sphere": ({"space": "sphere", "link": "linear", "mean_degree": 300}, "sphere", 0.055),
-    "wide torus": ({"space": "torus", "link": "exponential", "mean_degree": 200}, "curved", 0.075),
-    "torus": ({"space": "torus", "mean_degree": 40}, "curved", 0.045),
+    "wide torus": ({"space": "torus", "link": "exponential", "mean_degree": 200}, "torus", 0.075),
+    "torus": ({"space": "torus", "mean_degree": 40}, "torus", 0.045),
     "hyperbolic": ({"space": "hyperbolic", "mean_degree": 40}, "curved", 0.045),
     "hard disc": ({"space": "box", "link": "step", "sparsity": 1, "mean_degree": 30}, None, 0.015),
     "bipartite": ({"space": "sphere", "mean_degree": 30, "bipartite": True}, "sphere", 0.05),
@@ -78,7 +78,7 @@ def test_no_edge_is_predicted_within_a_side():
     assert not reconstruct(truth, dimension=2).probabilities(one_side[:-1], one_side[1:]).any()
 
 
-def test_nodes_of_few_edges_show_their_doubt():
+def test_nodes_of_few_edges_have_larger_errors():
     truth = simulate(1500, "box", mean_degree=20, hubs=1.0)
     result, degrees = reconstruct(truth, dimension=2), truth.adjacency.sum(axis=1)
     least = np.minimum(degrees[truth.graph.sources], degrees[truth.graph.targets])
@@ -97,7 +97,8 @@ def test_a_missing_sparsity_is_estimated():
     ("link", "sparsity", "message"),
     [
         ("gaussian:1", 0.1, "contradict"),
-        ("gaussian:1", 0.001, "No unit of length"),
+        ("gaussian:1", 0.001, "at most about 1.1e.03 edges"),
+        (lambda t: 0.5 + 0.5 * np.exp(-t), 1, "No unit of length"),
         (lambda t: 0.1 * np.exp(-(t**2)), None, "more edges than this link allows"),
     ],
 )

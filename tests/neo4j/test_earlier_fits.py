@@ -7,8 +7,8 @@ import pytest
 
 import rgg_graph
 from rgg_graph.adapters.neo4j import ConflictError
+from rgg_graph.core.arrays import MOST_COORDINATES
 from rgg_graph.queries.cypher import recipe
-from rgg_graph.result.layout import MOST_DIMENSIONS
 
 from .sandbox import EXTRAS, town
 
@@ -194,7 +194,7 @@ def test_remove_keeps_what_no_fit_could_have_written(db, edges, result):
 
 def test_the_longest_coordinates_that_a_result_gives_are_known_for_ours(db, result):
     stored = db.graph(key_property="id")
-    stored.write(result, coordinates_property="place", dimensions=MOST_DIMENSIONS)
+    stored.write(result, coordinates_property="place", dimensions=MOST_COORDINATES)
     assert stored.remove(coordinates_property="place").coordinates == 250
 
 

@@ -11,13 +11,20 @@ import numpy as np
 
 import rgg_graph
 from rgg_graph import simulate
-from rgg_graph.result.storage import VERSION
+from rgg_graph.result.saved.archive import VERSION
 
 
 def islands():
     pieces = [simulate(count, "box", mean_degree=12, seed=count).to_igraph() for count in (200, 30, 20)]
     graph = igraph.disjoint_union([*pieces, igraph.Graph.Full(3), igraph.Graph(1)])
     graph.vs["name"] = [f"n{index}" for index in range(graph.vcount())]
+    return rgg_graph.reconstruct(graph)
+
+
+def supernode():
+    graph = simulate(250, "box", mean_degree=14).to_igraph()
+    graph.add_vertex()
+    graph.add_edges((node, 250) for node in range(250))
     return rgg_graph.reconstruct(graph)
 
 
@@ -29,7 +36,9 @@ def cluster_net():
 # One case for each kind of geometry that a fit can return.
 CASES = {
     "islands": islands,
-    "ensemble": lambda: rgg_graph.reconstruct(simulate(150, "box", hubs=1)),
+    "hubs": lambda: rgg_graph.reconstruct(simulate(150, "box", hubs=1)),
+    "supernode": supernode,
+    "curved": lambda: rgg_graph.reconstruct(simulate(600, "hyperbolic", mean_degree=40)),
     "even-edges": lambda: rgg_graph.reconstruct(igraph.Graph.Lattice([15, 15], circular=False)),
     "nothing-fitted": lambda: rgg_graph.reconstruct(igraph.disjoint_union([igraph.Graph.Full(3)] * 20)),
     "bipartite": lambda: rgg_graph.reconstruct(simulate(300, "box", bipartite=True)),

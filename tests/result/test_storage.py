@@ -1,6 +1,7 @@
 import io
 import json
 import pickle
+import re
 import zipfile
 from collections import namedtuple
 from dataclasses import replace
@@ -18,7 +19,7 @@ import pytest
 
 import rgg_graph
 from rgg_graph import InputError
-from rgg_graph.result.storage import VERSION
+from rgg_graph.result.saved.archive import VERSION
 
 FROZEN = Path(__file__).parent / "frozen"
 IDS = [
@@ -136,11 +137,14 @@ def test_a_changed_byte_is_refused_or_harmless(saved, tmp_path):
     ("edit", "message"),
     [
         (lambda manifest: manifest.update(version=VERSION + 1), f"version {VERSION + 1} of the format.*Upgrade"),
-        (lambda manifest: manifest["geometry"].update({"class": "Path"}), "kind of 'Path'.*Upgrade"),
-        (lambda manifest: manifest["report"]["fields"].update(later=1), "kind of 'Report'.*Upgrade"),
+        (lambda manifest: manifest["geometry"]["parts"][0].update(kind="Path"), "kind of 'Path'.*Upgrade"),
+        (lambda manifest: manifest["geometry"]["parts"][0]["manifold"].update(kind="knot"), "kind of 'knot'.*Upgrade"),
+        (lambda manifest: manifest["geometry"]["parts"][0]["manifold"].update(dimension=9), "damaged.*dimension"),
+        (lambda manifest: manifest["geometry"]["parts"][0].update(scale="1"), "damaged.*scale"),
+        (lambda manifest: manifest["geometry"]["parts"].reverse(), "damaged.*does not fit"),
         (lambda manifest: manifest.pop("report"), "damaged"),
         (lambda manifest: manifest.update(geometry=None), "damaged"),
-        (lambda manifest: manifest["graph"]["fields"].update(ids={"ids": ["a"]}), "damaged.*do not match"),
+        (lambda manifest: manifest["graph"].update(nodes={"ids": ["a"]}), "damaged.*does not fit"),
     ],
 )
 def test_a_manifest_that_this_release_cannot_follow_is_refused(saved, edit, message):
@@ -149,15 +153,15 @@ def test_a_manifest_that_this_release_cannot_follow_is_refused(saved, edit, mess
         rgg_graph.load(saved)
 
 
-def test_a_field_with_a_default_may_be_absent(result, saved):
-    rewrite(saved, lambda manifest: manifest["graph"]["fields"].pop("vertex_numbers"))
+def test_a_field_that_may_be_null_may_be_absent(result, saved):
+    rewrite(saved, lambda manifest: manifest["graph"].pop("vertex_numbers"))
     assert rgg_graph.load(saved).summary() == result.summary()
 
 
 def test_a_pickled_array_is_never_unpickled(saved):
     pickled = io.BytesIO()
     np.save(pickled, np.array([{}], object), allow_pickle=True)
-    rewrite(saved, members={"arrays/0.npy": pickled.getvalue()})
+    rewrite(saved, members={"graph/sources.npy": pickled.getvalue()})
     with pytest.raises(InputError, match=r"damaged.*allow_pickle"):
         rgg_graph.load(saved)
 
@@ -173,3 +177,48 @@ def test_files_of_every_version_still_give_their_answers(version):
         for question, answers in frozen.items():
             np.testing.assert_allclose(getattr(loaded, question)(*pairs), answers, 1e-4, 1e-9, err_msg=file.name)
         assert len(loaded.nearest(pairs[0], 1))
+
+
+def spoiled_arrays(path):
+    """Yield the name and new bytes of each array, once a row short and, if it holds indices, once out of range."""
+    with zipfile.ZipFile(path) as archive:
+        arrays = {name: np.load(archive.open(name)) for name in archive.namelist() if name.endswith(".npy")}
+    for name, array in arrays.items():
+        spoiled = [array[:-1]] if len(array) else []
+        if array.dtype in (np.int16, np.int32):
+            spoiled.append(np.where(np.arange(array.size).reshape(array.shape) == 3, 30_000, array).astype(array.dtype))
+        for changed in spoiled:
+            np.save(content := io.BytesIO(), changed)
+            yield name, content.getvalue()
+
+
+@pytest.mark.parametrize("file", sorted(FROZEN.glob("*/*.rgg")), ids=lambda file: f"{file.parent.name}/{file.stem}")
+def test_arrays_that_do_not_fit_together_are_refused_or_harmless(file, tmp_path):
+    ends, refused = json.loads(file.with_suffix(".json").read_text()), 0
+    expected = rgg_graph.load(file).pair_distances(ends["sources"], ends["targets"])
+    for name, content in spoiled_arrays(file):
+        (tmp_path / "spoiled.rgg").write_bytes(file.read_bytes())
+        rewrite(tmp_path / "spoiled.rgg", members={name: content})
+        try:
+            loaded = rgg_graph.load(tmp_path / "spoiled.rgg")
+        except InputError as error:
+            assert "damaged" in str(error)
+            refused += 1
+        else:  # a list of any length, or one that the reader works out anew
+            np.testing.assert_array_equal(loaded.pair_distances(ends["sources"], ends["targets"]), expected, name)
+    assert refused >= 10
+
+
+def test_a_link_is_read_on_the_grid_that_the_file_gives(result, saved):
+    with zipfile.ZipFile(saved) as archive:
+        names = [f"geometry/parts/0/link/{name}.npy" for name in ("distances", "logits")]
+        thinned = {name: np.load(archive.open(name))[::2] for name in names}
+    for name, array in thinned.items():
+        np.save(content := io.BytesIO(), array)
+        rewrite(saved, members={name: content.getvalue()})
+    assert rgg_graph.load(saved).edge_probabilities == pytest.approx(result.edge_probabilities, abs=0.01)
+
+
+def test_the_manifest_names_no_class(saved):
+    with zipfile.ZipFile(saved) as archive:
+        assert not re.search(r'"class"|Surface|Patchwork', archive.read("manifest.json").decode())

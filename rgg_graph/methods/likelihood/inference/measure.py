@@ -1,0 +1,62 @@
+"""Fit the chosen model to all the edges, and turn it into a geometry."""
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import expit
+
+from rgg_graph.core.progress import stage
+from rgg_graph.methods.likelihood.inference import standard_errors
+from rgg_graph.methods.likelihood.inference.surface import Surface
+from rgg_graph.methods.likelihood.model.link import LearnedLink
+from rgg_graph.methods.likelihood.model.observed import Observed
+from rgg_graph.methods.likelihood.model.predictor import OFFSETS
+from rgg_graph.methods.likelihood.solver.parameters import Parameters
+from rgg_graph.methods.likelihood.solver.relocation import relocated, shrunk
+from rgg_graph.methods.likelihood.solver.rounds import Round, begin_round, refine
+
+# The last round has this many sampled pairs for each edge, which add about 1 % to the error, and this many sweeps.
+_LAST_RATE, _LAST_SWEEPS = 8.0, 14
+# Rounds before it on a slow graph, where effects and places stand in for each other or regions hang on single edges.
+_SLOW_ROUNDS = 8
+# Between these mean chances of an edge, the link passes from the held-out one to that of the seen edges.
+_NEARLY_CERTAIN = (0.65, 0.85)
+
+
+def refine_on_all_edges(whole: Observed, parameters: Parameters, slow: bool, rng: Generator) -> Round:
+    """Return the final fit, with each node moved from its likeliest place towards its mean one."""
+    with stage("Fitting all edges"):
+        parameters = refine(whole, parameters, rng, _SLOW_ROUNDS if slow else int(parameters.hubs), _LAST_RATE)
+        last = begin_round(whole, relocated(whole, parameters, rng), rng, _LAST_RATE)
+        parameters = shrunk(whole, last.descend(sweeps=_LAST_SWEEPS)).rescaled(whole)
+        return begin_round(whole, parameters, rng, drawn=last.sample)
+
+
+def measure(fit: Round, rng: Generator) -> Surface:
+    """Return the fit as a geometry, in its own unit."""
+    with stage("Measuring geodesics"):
+        information = standard_errors.information(fit)
+        return Surface(
+            manifold=fit.parameters.manifold.measured(fit.settled, fit.observed.edge_count, rng),
+            points=fit.parameters.points,
+            effects=fit.parameters.effects,
+            link=_predictive_link(fit),
+            variances=1 / information,
+            drift=standard_errors.drift(fit, information),
+            scale_error=standard_errors.scale_error(fit),
+        )
+
+
+def _predictive_link(fit: Round) -> LearnedLink:
+    """Return the link for probabilities, which gives the right number of edges.
+
+    The held-out link allows for the uncertainty of positions. Under a sharp cutoff it allows too much, since nearly
+    all of that came from holding edges out.
+    """
+    (edges, pairs), logits = fit.seen_counts, fit.link.logits
+    if trust := float(np.interp(fit.certainty, _NEARLY_CERTAIN, (0, 1))):
+        logits = logits + trust * (fit.seen_link.logits - logits)
+    bins, columns = np.nonzero(pairs + edges)
+    pairs = np.maximum(pairs, edges)[bins, columns]
+    for _ in range(4):
+        logits = logits + np.log(edges.sum() / (pairs @ expit(logits[bins] + OFFSETS[columns])))
+    return LearnedLink(logits)

@@ -1,0 +1,50 @@
+"""The parts of a distance's standard error.
+
+The Fisher information gives the leading terms. The constants are fitted to simulations with known distances, so that
+1.96 standard errors cover about 95 % of them.
+"""
+
+import numpy as np
+
+from rgg_graph.core.arrays import FloatArray
+from rgg_graph.methods.likelihood.manifold.curved import Curved
+from rgg_graph.methods.likelihood.model.predictor import squared_lengths
+from rgg_graph.methods.likelihood.solver.preconditioner import cell_stiffness
+from rgg_graph.methods.likelihood.solver.rounds import Round
+from rgg_graph.methods.simd import WIDE, padded
+
+_CURVED_VARIANCE = 1.1  # the surface under a node is uncertain too
+_DRIFT_VARIANCE = 1.4  # for the stiffer modes left out, and for shear
+_CERTAINTY_BONUS = 0.6  # where edges are nearly certain, a missing one says much; holding edges out hid that
+_LEAST_SCALE_ERROR = 0.003  # what the sample of pairs leaves, however many edges there are
+
+
+def information(fit: Round) -> FloatArray:
+    """Return the information on each node's place: that of the edges it has, not of those it could expect.
+
+    A node of one or two edges is known about as well as an edge is long, however dense its surroundings.
+    """
+    manifold, points = fit.parameters.manifold, fit.parameters.points
+    on_position, degrees = fit.information.on_position, fit.observed.degrees
+    found = on_position * (degrees + 0.5) / (fit.information.degrees + 0.5)
+    found *= (1 + _CERTAINTY_BONUS * fit.certainty**4) / (_CURVED_VARIANCE if isinstance(manifold, Curved) else 1)
+    usual_edge = np.sqrt(squared_lengths(fit.observed.some_edges, points)).mean()
+    return np.maximum(found, np.minimum(degrees, 2) * manifold.dimension / (4 * usual_edge**2)).astype(np.float32)
+
+
+def drift(fit: Round, by_node: FloatArray) -> FloatArray:
+    """Return the softest deformations of the cells, each scaled by its standard error, as seen at each node."""
+    stiffness = cell_stiffness(fit.settled.cells, fit.observed.edges, by_node / fit.observed.degrees)
+    blend = fit.settled.cells.matrix()
+    scales = (blend.sum(axis=0) + 1e-6) ** -0.5
+    values, vectors = np.linalg.eigh(stiffness * scales * scales[:, None] / _DRIFT_VARIANCE)
+    softest = slice(1, WIDE + 1)
+    modes = scales[:, None] * vectors[:, softest] / np.sqrt(np.maximum(values[softest], 1e-7 * values[-1] + 1e-12))
+    return padded(blend @ modes.astype(np.float32))
+
+
+def scale_error(fit: Round) -> float:
+    """The unit rests on the number of edges, which grows as the unit to the power of the dimension."""
+    return float(
+        np.hypot(_LEAST_SCALE_ERROR, (2 * fit.observed.edge_count) ** -0.5 / fit.parameters.manifold.dimension)
+    )

@@ -1,0 +1,1 @@
+"""The spaces that nodes may lie in, behind one interface."""

@@ -1,0 +1,165 @@
+"""First positions, from the graph alone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import igraph
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial.distance import pdist
+
+from rgg_graph.core.arrays import FloatArray, IntArray
+from rgg_graph.core.compiled import chunks
+from rgg_graph.core.graph import edge_ends, simple_adjacency
+from rgg_graph.methods.likelihood.manifold.interface import Manifold
+from rgg_graph.methods.likelihood.model.observed import Observed
+from rgg_graph.methods.likelihood.model.spectrum import Spectrum
+from rgg_graph.methods.likelihood.selection.guesses import smoothed
+from rgg_graph.methods.likelihood.solver.coarsening import Level
+from rgg_graph.methods.mds import landmark_mds
+from rgg_graph.methods.simd import WIDE
+from rgg_graph.queries.search import component_labels, joining_edges, path_lengths, to_igraph
+
+# Enough to average out the zigzag of single paths.
+_LANDMARKS = 48
+# A backbone keeps this many of each node's shortest edges, and about as many of its ordinary ones.
+_SHORTEST_A_NODE, _ORDINARY_A_NODE = 4, 3
+# Among hubs, each node chooses this many, and an edge that only one end chose is this many times longer.
+_CHOSEN_A_NODE, _ONE_SIDED_LENGTH = 6, 8
+# Edges between hubs are long: about as the product of their ends' degrees to this power.
+_HUB_LENGTH_POWER = 0.3
+# Starts whose distances among this many nodes correlate above this have no fold or tear, or else the same one.
+_COMPARED, _AGREEMENT = 300, 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """Places in many axes, widest first, whose distances roughly follow the geodesic ones."""
+
+    points: FloatArray
+
+    def on(self, manifold: Manifold) -> FloatArray:
+        """Return the places from which to fit `manifold`."""
+        return self.points
+
+    def agrees_with(self, other: Start, dimension: int) -> bool:
+        """Return whether two starts put far nodes about equally far apart, in the axes that a manifold could use."""
+        ours, theirs = (
+            pdist(start.points[:: 1 + len(start.points) // _COMPARED, : 2 * dimension]) for start in (self, other)
+        )
+        return bool(np.corrcoef(ours, theirs)[0, 1] > _AGREEMENT)
+
+
+def spectral_start(spectrum: Spectrum, dimension: int) -> Start:
+    """The modes themselves. Suits wide links, where every pair is two hops apart."""
+    modes = spectrum.clear_modes(dimension + 1)[:, :WIDE]
+    start = np.zeros((len(modes), WIDE), np.float32)
+    start[:, : modes.shape[1]] = modes / np.sqrt(np.maximum(1 - spectrum.values[: modes.shape[1]], 1e-6))
+    return Start(start)
+
+
+def hop_start(observed: Observed, rng: Generator) -> Start:
+    """MDS on hop counts. Suits a low degree, where any edge may be the only way across."""
+    return Start(_by_hops(observed.node_count, *observed.edges[:2], rng))
+
+
+def triangle_start(observed: Observed, rng: Generator) -> Start:
+    """MDS on hops along edges that lie in triangles, which false edges seldom do. It keeps a curve whole."""
+    adjacency, (sources, targets, *_) = observed.adjacency, observed.edges
+    size = 1 + len(sources) // int(observed.degrees.max())  # so that a chunk's rows are no larger than the graph
+    shared = np.concatenate(
+        [(adjacency[sources[at]] * adjacency[targets[at]]).sum(axis=1) for at in chunks(len(sources), size)]
+    )
+    chosen = _connected(observed.node_count, sources, targets, shared >= np.clip(np.median(shared) // 3, 1, 3), -shared)
+    return Start(_by_hops(observed.node_count, sources[chosen], targets[chosen], rng))
+
+
+def backbone_start(level: Level, rng: Generator) -> Start:
+    """MDS on paths along the edges that are shortest in the slow modes, each measured against those around it."""
+    sources, targets, gaps, votes = _votes(level, _SHORTEST_A_NODE)
+    usual = level.usual_gaps
+    # Some ordinary edges too: the very shortest alone would zigzag, and cut a curve at every gap.
+    ordinary = gaps < np.minimum(usual[sources], usual[targets])
+    ordinary &= rng.random(len(gaps), np.float32) < _ORDINARY_A_NODE * len(usual) / (1 + ordinary.sum())
+    chosen = _connected(len(usual), sources, targets, (votes > 0) | ordinary, gaps)
+    sources, targets = sources[chosen], targets[chosen]
+    lengths = gaps[chosen] / np.sqrt(usual[sources] * usual[targets])
+    return Start(level.prolong(_landmark_points(to_igraph(len(usual), sources, targets), lengths, rng, spread=True)))
+
+
+def mutual_start(level: Level, rng: Generator) -> Start:
+    """MDS on paths that prefer edges which are among the shortest at both their ends. Suits hubs."""
+    sources, targets, gaps, votes = _votes(level, _CHOSEN_A_NODE)
+    chosen = _connected(len(level.rows), sources, targets, votes > 0, gaps)
+    lengths = np.where(votes[chosen] == 2, 1, _ONE_SIDED_LENGTH)
+    backbone = to_igraph(len(level.rows), sources[chosen], targets[chosen])
+    return Start(level.prolong(_landmark_points(backbone, lengths, rng, spread=False)))
+
+
+def hub_path_start(level: Level, rng: Generator) -> Start:
+    """MDS on paths through all edges, which avoid hubs. Suits graphs whose long edges join hubs, as airlines' do."""
+    sources, targets = edge_ends(level.adjacency)
+    degrees = level.adjacency.sum(axis=1)
+    lengths = (degrees[sources] * degrees[targets]) ** _HUB_LENGTH_POWER / level.adjacency[sources, targets]
+    points = _landmark_points(to_igraph(len(degrees), sources, targets), lengths, rng, spread=False)
+    return Start(level.prolong(points))
+
+
+def _votes(level: Level, kept: int) -> tuple[IntArray, IntArray, FloatArray, IntArray]:
+    """Return each edge's ends and gap, and at how many of its ends it is among the `kept` shortest."""
+    adjacency, gaps = level.adjacency, level.gaps
+    rows = level.by_entry(np.arange(len(level.rows), dtype=np.int32))
+    # The bits of positive floats sort as the floats do, so one sort orders every row.
+    ordered = np.sort(rows.astype(np.int64) << 32 | gaps.view(np.int32)).astype(np.int32).view(np.float32)
+    last = np.minimum(kept, np.ceil(0.7 * np.diff(adjacency.indptr)).astype(int)) - 1  # even few edges lose the longest
+    longest, upper = ordered[adjacency.indptr[:-1] + last], rows < adjacency.indices
+    sources, targets, gaps = rows[upper], adjacency.indices[upper], gaps[upper]
+    return sources, targets, gaps, (gaps <= longest[sources]).astype(np.int8) + (gaps <= longest[targets])
+
+
+def _connected(count: int, sources: IntArray, targets: IntArray, wanted: FloatArray, costs: FloatArray) -> IntArray:
+    """Return the wanted edges, and the cheapest others that reach every node."""
+    chosen = np.flatnonzero(wanted)
+    pieces = component_labels(simple_adjacency(count, sources[chosen], targets[chosen]))
+    return np.r_[chosen, joining_edges(pieces, sources, targets, costs)] if pieces.any() else chosen
+
+
+def _by_hops(count: int, sources: IntArray, targets: IntArray, rng: Generator) -> FloatArray:
+    points = _landmark_points(to_igraph(count, sources, targets), None, rng, spread=True)
+    return smoothed(simple_adjacency(count, sources, targets), points)
+
+
+def _landmark_points(graph: igraph.Graph, lengths: FloatArray | None, rng: Generator, spread: bool) -> FloatArray:
+    """With `spread`, half of the landmarks go where others are far. That finds limbs, but also dangling chains."""
+    total = min(graph.vcount(), _LANDMARKS)
+    landmarks = rng.permutation(graph.vcount())[: total // 2 if spread else total]
+    distances = path_lengths(graph, landmarks, lengths)
+    while len(landmarks) < total:
+        # The farthest node of each of the widest Voronoi cells: a batch of them costs one conversion of the lengths.
+        owner, gap = distances.argmin(axis=0), distances.min(axis=0)
+        widest = np.zeros(len(landmarks), np.float32)
+        np.maximum.at(widest, owner, gap)
+        cells = np.argsort(-widest)[: min(1 + total // 8, total - len(landmarks))]
+        more = np.array([np.argmax((owner == cell) * gap) for cell in cells])
+        landmarks, distances = np.r_[landmarks, more], np.vstack([distances, path_lengths(graph, more, lengths)])
+    return landmark_mds(distances, landmarks, WIDE)
+
+
+def hop_places(sources: IntArray, targets: IntArray, component: IntArray, axes: int, rng: Generator) -> FloatArray:
+    """MDS on hop counts in every component at once, each centred on the origin."""
+    count, sizes = len(component), np.bincount(component)
+    order = np.lexsort((rng.random(count), component))
+    firsts = np.cumsum(sizes) - sizes
+    ranks = np.arange(_LANDMARKS if len(sizes) < 100 else _LANDMARKS // 3)
+    landmarks = ranks[:, None] % sizes
+    # One extra node for each rank reaches that landmark of every component, by an edge too long to be a shortcut.
+    entries = np.repeat(count + ranks, len(sizes)), order[firsts + landmarks].ravel()
+    graph = to_igraph(count + len(ranks), np.r_[sources, entries[0]], np.r_[targets, entries[1]])
+    hops = (
+        path_lengths(graph, count + ranks, np.r_[np.ones(len(sources)), np.full(landmarks.size, sizes[0])]) - sizes[0]
+    )
+    places = np.empty((count, axes), np.float32)
+    for label, nodes in enumerate(np.split(order, firsts[1:])):
+        places[nodes] = landmark_mds(hops[:, nodes], landmarks[:, label], axes)
+    return places

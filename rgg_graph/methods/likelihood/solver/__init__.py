@@ -1,0 +1,1 @@
+"""Improve a set of parameters on a graph, of any size and at any level of coarseness."""

@@ -1,0 +1,104 @@
+"""The graph, the components and the report of a result, as plain records and back."""
+
+from typing import Any, cast, get_args
+
+import numpy as np
+
+from rgg_graph.core.graph import Graph
+from rgg_graph.core.report import Components, HeldOut, Report, Verdict
+from rgg_graph.methods.patchwork import NO_SIDE, NOT_FITTED, Patchwork
+from rgg_graph.result.saved.fields import Fields
+from rgg_graph.result.saved.geometries import read_curve, read_geometry, take, write_curve, write_geometry
+from rgg_graph.result.saved.ids import decode_ids, encode_ids
+
+
+def write_records(graph: Graph, geometry: Patchwork, report: Report) -> dict[str, Any]:
+    return {
+        "graph": take(graph, "sources targets end_names side prefixed id_attribute")
+        | {
+            "nodes": {"ids": encode_ids(graph.ids)} if graph.ids.dtype == object else graph.ids,
+            # A file goes by names alone if they are numbers, since its reader could not say which are meant.
+            "vertex_numbers": None if graph.has_numbers_for_ids else graph.vertex_numbers,
+        },
+        "geometry": take(geometry, "component part local edge_length side chance_within_a_side")
+        | {"parts": list(map(write_geometry, geometry.parts))},
+        "report": take(report, "verdict reason dimension shape hubs sparsity method unit")
+        | {
+            "link": write_curve(report.link),
+            "held_out": report.held_out and take(report.held_out, "edges gain gain_error distances observed predicted"),
+            "component_edges": report.components.edges,
+        },
+    }
+
+
+def read_records(stored: Fields) -> tuple[Graph, Patchwork, Report]:
+    graph = _read_graph(stored.record("graph"))
+    geometry = _read_patchwork(stored.record("geometry"), graph.node_count)
+    stored.require((geometry.component[graph.sources] == geometry.component[graph.targets]).all(), "geometry/component")
+    return graph, geometry, _read_report(stored.record("report"), geometry)
+
+
+def _read_graph(stored: Fields) -> Graph:
+    if isinstance(nodes := stored.value("nodes", object), dict):
+        ids = np.fromiter(decode_ids(nodes["ids"]), object)
+    else:
+        ids = stored.array("nodes", "i", None).astype(np.int64)
+        stored.require((ids[1:] > ids[:-1]).all(), "nodes")
+    count = len(ids)
+    sources = stored.indices("sources", count, None)
+    return Graph(
+        ids,
+        sources,
+        stored.indices("targets", count, len(sources)),
+        stored.indices("vertex_numbers", count, count) if stored.has("vertex_numbers") else None,
+        cast(tuple[str, str], tuple(stored.value("end_names", list))) if stored.has("end_names") else None,
+        stored.array("side", "b", count) if stored.has("side") else None,
+        stored.value("prefixed", bool),
+        stored.value("id_attribute", str) if stored.has("id_attribute") else None,
+    )
+
+
+def _read_patchwork(stored: Fields, count: int) -> Patchwork:
+    parts = stored.records("parts")
+    component, part = (
+        stored.indices("component", count, count),
+        stored.indices("part", len(parts), count, least=NOT_FITTED),
+    )
+    sizes = np.bincount(part[part != NOT_FITTED], minlength=len(parts))
+    part_of_component = np.empty(component.max() + 1, np.int32)
+    part_of_component[component] = part
+    stored.require(np.bincount(component).all() and (part_of_component[component] == part).all(), "part")
+    return Patchwork(
+        component,
+        part,
+        stored.indices("local", np.r_[sizes, count][part], count),
+        tuple(read_geometry(record, int(size)) for record, size in zip(parts, sizes, strict=True)),
+        stored.size("edge_length"),
+        stored.indices("side", 2, count, least=NO_SIDE, dtype=np.int8) if stored.has("side") else None,
+        stored.size("chance_within_a_side"),
+    )
+
+
+def _read_report(stored: Fields, geometry: Patchwork) -> Report:
+    sizes, fitted = np.bincount(geometry.component), np.bincount(geometry.component, geometry.fitted) > 0
+    stored.require(stored.value("verdict", str) in get_args(Verdict), "verdict")
+    return Report(
+        verdict=cast(Verdict, stored.value("verdict", str)),
+        reason=stored.value("reason", str),
+        dimension=stored.value("dimension", int),
+        shape=stored.value("shape", str),
+        hubs=stored.value("hubs", bool),
+        sparsity=stored.size("sparsity") if stored.has("sparsity") else None,
+        link=read_curve(stored.record("link")),
+        held_out=_read_held_out(stored.record("held_out")) if stored.has("held_out") else None,
+        method=stored.value("method", str),
+        unit=stored.value("unit", str),
+        components=Components(sizes, stored.array("component_edges", "i", len(sizes)), fitted),
+        sides=geometry.side_sizes,
+    )
+
+
+def _read_held_out(stored: Fields) -> HeldOut:
+    distances = stored.array("distances", "f", None)
+    shares = (stored.array(name, "f", len(distances)) for name in ("observed", "predicted"))
+    return HeldOut(stored.value("edges", int), stored.number("gain"), stored.number("gain_error"), distances, *shares)

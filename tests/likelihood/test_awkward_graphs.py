@@ -111,3 +111,10 @@ def test_a_small_random_component_is_not_fitted_with_the_small_geometric_ones():
     noise = nx.to_scipy_sparse_array(nx.gnm_random_graph(90, 500, 0))
     components = reconstruct(sparse.block_diag([*pieces, noise])).report.components
     assert components.fitted[components.sizes > 50].tolist() == [True, False, True, True]
+
+
+def test_a_supernode_that_holds_large_parts_together_stays_in_the_fit():
+    first, second = square(400, 14, 0)[1], square(300, 14, 1)[1] + 400
+    edges = np.r_[first, second, np.column_stack([np.arange(700), np.full(700, 700)])]
+    lengths = reconstruct(edges, dimension=2, require_geometry=False).edge_distances
+    assert np.median(lengths[len(first) : -700]) < 2 * np.median(lengths[: len(first)])

@@ -57,7 +57,7 @@ def test_writing_twice_changes_nothing(db, edges):
 
 @pytest.mark.parametrize(
     ("element", "assignment"),
-    [("()-[x]->()", "latent_distance = 0.5"), ("()-[x]->()", "error = 3"), ("(x)", "place = [1.0, 2.0]")],
+    [("()-[x]->()", "latent_distance = 9.5"), ("()-[x]->()", "error = 3"), ("(x)", "place = [1.0, 2.0]")],
 )
 def test_one_other_value_stops_the_write_before_it_starts(db, edges, element, assignment):
     db.rows(f"MATCH {element} WITH x SKIP 200 LIMIT 1 SET x.{assignment}")

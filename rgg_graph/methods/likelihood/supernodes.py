@@ -15,7 +15,7 @@ _TIMES_THE_MEDIAN, _MOST_EXAMINED = 10, 32
 # How unevenly other nodes are joined to its neighbours, over what chance gives. A hub with a place has 2 or more.
 _EVEN = 1.25
 # If fewer than this share of the nodes hang together without them, supernodes are the graph's structure, and stay.
-_HANGING_TOGETHER = 0.5
+_HANGING_TOGETHER = 0.9
 # A supernode is put at the most central of this many of its neighbours.
 _NEIGHBOURS_TRIED = 64
 

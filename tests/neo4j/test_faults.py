@@ -186,13 +186,14 @@ def test_a_value_set_by_someone_else_in_mid_write_is_kept(db):
 
 
 def test_a_relationship_deleted_while_the_write_waits_for_it(db, edges):
-    stored, result = db.fit(batch_size=100)
+    # A deletion locks the relationships beside it as it commits, so the write must wait with no other lock held.
+    stored, result = db.fit(batch_size=len(edges) - 1)
     with (
         ThreadPoolExecutor() as pool,
         open_transaction(db, BY_ID + "DELETE r", id=last_written(stored, result)) as other,
     ):
         write = pool.submit(stored.write, result)
-        wait_until(lambda: someone_waits_for_a_lock(db))
+        wait_until(lambda: someone_waits_for_a_lock(db) and db.count() == len(edges) - 1)
         other.commit()
         with pytest.raises(GraphChangedError, match="taken back"):
             write.result()

@@ -11,7 +11,7 @@ from zlib import crc32
 import numpy as np
 from scipy import sparse
 
-from rgg_graph.core.arrays import BoolArray, IntArray, ReadOnlyArrays
+from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray, ReadOnlyArrays
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.ids import ABSENT, IdIndex, distinct_ids, id_array, id_order
 
@@ -53,6 +53,10 @@ class Graph(ReadOnlyArrays):
         side: Whether each node is of the second kind, where the input has two kinds.
         prefixed: Whether the ids were made distinct as "<end name>:<id>".
         id_attribute: The igraph vertex attribute that the user chose for the ids.
+        weights: The weight of each edge as it was given, NaN where it is missing; None without weights.
+        weight_name: The column, attribute or property that held the weights; None for a matrix or a list.
+        other_numbers: The names of the input's other numeric columns, attributes or properties, which are not used.
+        no_edge: Whether each row says that its ends are not joined, as a strength of 0 does; None if none does.
     """
 
     ids: np.ndarray
@@ -63,6 +67,10 @@ class Graph(ReadOnlyArrays):
     side: BoolArray | None = None
     prefixed: bool = False
     id_attribute: str | None = None
+    weights: FloatArray | None = None
+    weight_name: str | None = None
+    other_numbers: tuple[str, ...] = ()
+    no_edge: BoolArray | None = None
 
     @classmethod
     def from_numbered(
@@ -114,10 +122,16 @@ class Graph(ReadOnlyArrays):
     def node_count(self) -> int:
         return len(self.ids)
 
+    @property
+    def joined(self) -> tuple[IntArray, IntArray]:
+        """The two ends of each row that is an edge."""
+        rows = slice(None) if self.no_edge is None else ~self.no_edge
+        return self.sources[rows], self.targets[rows]
+
     @cached_property
     def adjacency(self) -> sparse.csr_array:
         """The simple undirected graph that is fitted."""
-        return simple_adjacency(self.node_count, self.sources, self.targets)
+        return simple_adjacency(self.node_count, *self.joined)
 
     @property
     def keys(self) -> IntArray:

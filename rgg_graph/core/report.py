@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray, ReadOnlyArrays
 
 Verdict: TypeAlias = Literal["geometric", "weak", "none"]
+Reading: TypeAlias = Literal["strengths", "lengths", "uninformative", "ignored", "absent"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,22 @@ class Components(ReadOnlyArrays):
         return int(self.edges[~self.fitted].sum())
 
 
+@dataclass(frozen=True)
+class Evidence:
+    """What the fit used besides which nodes are joined.
+
+    Attributes:
+        weights: "strengths" if they fall with distance, "lengths" if they rise, "uninformative" if they do neither,
+            "ignored" if the method has no use for them, and "absent" if there are none or they were turned off.
+        repeats: Whether repeated rows were added up; without weights, each counts as 1.
+        directions: Whether the directions gave each node a reach.
+    """
+
+    weights: Reading = "absent"
+    repeats: bool = False
+    directions: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Report(Finding):
     """The finding on the largest component, and facts about the whole graph.
@@ -84,9 +101,11 @@ class Report(Finding):
         unit: What a distance of 1 is: "mean edge length" or "the link's unit".
         components: Every component, isolated nodes included.
         sides: The number of nodes on each side of a two-sided graph, or None.
+        evidence: Whether weights and directions were used.
     """
 
     method: str
     unit: str
     components: Components = field(repr=False)
     sides: tuple[int, int] | None = None
+    evidence: Evidence = field(default_factory=Evidence)

@@ -16,10 +16,10 @@ _EDGES_A_CHUNK = 1 << 16
 _LISTING_COST = 30
 
 
-def to_igraph(node_count: int, sources: IntArray, targets: IntArray) -> igraph.Graph:
-    """Return the undirected igraph graph with these edges, in this order."""
+def to_igraph(node_count: int, sources: IntArray, targets: IntArray, *, directed: bool = False) -> igraph.Graph:
+    """Return the igraph graph with these edges, in this order."""
     chunks = (slice(start, start + _EDGES_A_CHUNK) for start in range(0, len(sources), _EDGES_A_CHUNK))
-    graph = igraph.Graph(node_count)
+    graph = igraph.Graph(node_count, directed=directed)
     # Tuples of Python integers load faster than an array does.
     graph.add_edges(chain.from_iterable(zip(sources[at].tolist(), targets[at].tolist(), strict=True) for at in chunks))
     return graph

@@ -28,6 +28,8 @@ from rgg_graph.cli.options import OUTPUT_FILE, check_outputs, seed_option
 @click.option("--hubs", type=float, metavar="SIGMA", default=0.0, help="Spread of the log of the nodes' weights.")
 @click.option("--false-edges", type=float, metavar="SHARE", default=0.0, help="Share of edges that ignore distance.")
 @click.option("--bipartite", is_flag=True, help="Join nodes only across two sides.")
+@click.option("--neighbours", type=int, metavar="K", help="In place of a link, point from each node to its K nearest.")
+@click.option("--edge-weights", type=click.Choice(["counts", "lengths"]), help="Add a column 'weight' of this kind.")
 @seed_option
 @click.option("-o", "--output", type=OUTPUT_FILE, help="A .csv, .tsv, .csv.gz or .parquet file.  [default: print CSV]")
 @click.option("--points", type=OUTPUT_FILE, help="Also write each node's true coordinates here.")
@@ -35,7 +37,7 @@ def simulate(output: Path | None, points: Path | None, **model: Any) -> None:
     """Draw a random geometric graph with known distances.
 
     Nodes at geodesic distance t are joined with probability sparsity * link(t). The output has the columns source,
-    target and true_distance, and 'rgg-graph fit' reads it as it is.
+    target, any weight, and true_distance; 'rgg-graph fit' reads it as it is.
     """
     import pyarrow as pa
 
@@ -54,11 +56,8 @@ def simulate(output: Path | None, points: Path | None, **model: Any) -> None:
             name: values for name, values in (("weight", world.weights), ("side", world.sides)) if values is not None
         }
         write_table(pa.table(columns | extras), points)
-    write_table(
-        pa.table({"source": graph.sources, "target": graph.targets, "true_distance": world.edge_distances}), output
-    )
-    click.echo(
-        f"{graph.node_count:,} nodes, {len(graph.sources):,} edges. "
-        f"For true units, fit with: --link {world.link} --sparsity {world.sparsity:g}",
-        err=True,
-    )
+    weights = {} if world.edge_weights is None else {"weight": world.edge_weights}
+    edges = {"source": graph.sources, "target": graph.targets, **weights, "true_distance": world.edge_distances}
+    write_table(pa.table(edges), output)
+    advice = f" For true units, fit with: --link {world.link} --sparsity {world.sparsity:g}" if world.link else ""
+    click.echo(f"{graph.node_count:,} nodes, {len(graph.sources):,} edges.{advice}", err=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -18,12 +18,17 @@ from rgg_graph.core.links import FAMILIES, NamedLink, as_link
 from rgg_graph.core.memory import require_memory
 from rgg_graph.simulation.degree import PairSample
 from rgg_graph.simulation.edges import EdgeLaw, draw_edges
+from rgg_graph.simulation.nearest import nearest_nodes
 from rgg_graph.simulation.spaces import Space, as_space
 
 if TYPE_CHECKING:
     import igraph
 
 _DEFAULT_MEAN_DEGREE = 20.0
+# The mean count, above the 1 that makes it an edge, where the link is 1.
+_COUNT_SCALE = 20.0
+# The standard deviation of the log of a measured length.
+_LENGTH_ERROR = 0.1
 # Peak memory, measured.
 _BYTES_A_COORDINATE = 100
 _BYTES_AN_EDGE = 60
@@ -34,21 +39,25 @@ class Simulation:
     """A random graph with the truth behind it. Node ids are 0, 1, 2, ...; `reconstruct` takes it as it is.
 
     Attributes:
-        adjacency: The symmetric sparse matrix.
+        adjacency: The symmetric sparse matrix of ones.
         points: Each node's hidden place, in the coordinates of `space`.
-        link: The link, with its length filled in if a mean degree chose it.
+        link: The link, with its length filled in if a mean degree chose it; None with `neighbours`.
         sparsity: The factor on the link.
         weights: Each node's factor on the chance of an edge, with `hubs`; otherwise None.
         sides: Each node's side, 0 or 1, in a bipartite graph; otherwise None.
+        nearest: With `neighbours`, the nodes that each node points to, shape (nodes, neighbours); otherwise None.
+        edge_weights: The count or the length of each edge of `graph`, if they were asked for; otherwise None.
     """
 
     adjacency: sparse.csr_array
     points: FloatArray
     space: Space
-    link: Link
+    link: Link | None
     sparsity: float
     weights: FloatArray | None
     sides: IntArray | None
+    nearest: IntArray | None = None
+    edge_weights: FloatArray | None = None
 
     @property
     def dimension(self) -> int:
@@ -60,8 +69,9 @@ class Simulation:
 
     @cached_property
     def graph(self) -> Graph:
-        """Each edge once, lower end first, in row order."""
-        return Graph.from_numbered(np.arange(len(self.points)), *edge_ends(self.adjacency))
+        """Each edge once, lower end first, in row order; with `neighbours`, from each node to its nearest."""
+        ends = edge_ends(self.adjacency) if self.nearest is None else _arcs(self.nearest)
+        return replace(Graph.from_numbered(np.arange(len(self.points)), *ends), weights=self.edge_weights)
 
     @cached_property
     def edge_distances(self) -> FloatArray:
@@ -81,14 +91,19 @@ class Simulation:
         """Return the graph without its truth, with edges in the order of `edge_distances`."""
         from rgg_graph.queries.search import to_igraph
 
-        return to_igraph(len(self.points), self.graph.sources, self.graph.targets)
+        graph = to_igraph(len(self.points), *self.graph.joined, directed=self.nearest is not None)
+        if self.edge_weights is not None:
+            graph.es["weight"] = self.edge_weights.tolist()
+        return graph
 
     def __repr__(self) -> str:
         link = self.link if isinstance(self.link, NamedLink) else "custom"
-        return (
-            f"Simulation({len(self.points):,} nodes, {self.adjacency.nnz // 2:,} edges, {self.space}, "
-            f"link={link}, sparsity={self.sparsity:g})"
+        law = (
+            f"link={link}, sparsity={self.sparsity:g}"
+            if self.nearest is None
+            else f"neighbours={self.nearest.shape[1]}"
         )
+        return f"Simulation({len(self.points):,} nodes, {self.adjacency.nnz // 2:,} edges, {self.space}, {law})"
 
 
 def simulate(
@@ -104,6 +119,8 @@ def simulate(
     hubs: float = 0.0,
     false_edges: float = 0.0,
     bipartite: bool = False,
+    neighbours: int | None = None,
+    edge_weights: Literal["counts", "lengths"] | None = None,
     seed: int = 0,
 ) -> Simulation:
     """Place nodes on a manifold, and join each pair at distance t with probability `sparsity * link(t)`.
@@ -120,6 +137,9 @@ def simulate(
         hubs: The standard deviation of the log of each node's weight; both weights multiply the chance of an edge.
         false_edges: The share of the edges that join random pairs, whatever their distance.
         bipartite: Put each node on one of two sides, and join only across them.
+        neighbours: In place of a link, point from each node to this many nearest.
+        edge_weights: Give each edge "counts", 1 + Poisson(20 * link * the nodes' weights), or "lengths", its true
+            length with an error of 10 %. The edges are the same as without.
 
     >>> world = simulate(2000, "torus", mean_degree=30)
     >>> world.distances([0, 1], [2, 3]).shape
@@ -135,6 +155,23 @@ def simulate(
         _require("sparsity", sparsity, 1e-12, 1)
     if mean_degree is not None:
         _require("mean_degree", mean_degree, 1e-3, nodes - 1)
+    if edge_weights not in (None, "counts", "lengths"):
+        raise InputError(f"edge_weights must be 'counts', 'lengths' or None, not {edge_weights!r}.")
+    if neighbours is not None:
+        _require("neighbours", neighbours, 1, nodes - 1, whole=True)
+        if (
+            link != "gaussian"
+            or sparsity
+            or mean_degree
+            or hubs
+            or false_edges
+            or bipartite
+            or edge_weights == "counts"
+        ):
+            raise InputError(
+                "With neighbours, the places alone decide the edges. Leave out the link, sparsity, mean degree, hubs, "
+                "false edges, sides and counts."
+            )
     space = as_space(space, dimension)
     bare = isinstance(link, str) and link.lower() in FAMILIES
     if not bare and sparsity is not None and mean_degree is not None:
@@ -145,6 +182,12 @@ def simulate(
 
     rng = np.random.default_rng(seed)
     points = _place(space, nodes, density_ratio, clumps, rng)
+    if neighbours is not None:
+        arcs = nodes * neighbours
+        require_memory(node_bytes + _BYTES_AN_EDGE * arcs, f"Drawing {arcs:,} edges", "Ask for fewer neighbours.")
+        nearest = nearest_nodes(space, points, neighbours)
+        world = Simulation(simple_adjacency(nodes, *_arcs(nearest)), points, space, None, 1.0, None, None, nearest)
+        return _with_lengths(world, rng) if edge_weights else world
     weights = rng.lognormal(-(hubs**2) / 2, hubs, nodes) if hubs else None
     sides = rng.permutation(nodes) % 2 if bipartite else None
     given = law = EdgeLaw(space, points, checked, sparsity or 1.0, weights, sides)
@@ -162,7 +205,24 @@ def simulate(
     adjacency = simple_adjacency(nodes, *draw_edges(law, rng))
     if false_edges:
         adjacency = _add_false_edges(adjacency, false_edges, sides, rng)
-    return Simulation(adjacency, points, space, law.link, law.sparsity, weights, sides)
+    world = Simulation(adjacency, points, space, law.link, law.sparsity, weights, sides)
+    if edge_weights == "counts":
+        return _with_counts(world, law, rng)
+    return _with_lengths(world, rng) if edge_weights else world
+
+
+def _arcs(nearest: IntArray) -> tuple[IntArray, IntArray]:
+    return np.arange(len(nearest)).repeat(nearest.shape[1]), nearest.ravel()
+
+
+def _with_counts(world: Simulation, law: EdgeLaw, rng: Generator) -> Simulation:
+    chances = law.chances(world.graph.sources, world.graph.targets, world.edge_distances)
+    return replace(world, edge_weights=1.0 + rng.poisson(_COUNT_SCALE * chances / law.sparsity))
+
+
+def _with_lengths(world: Simulation, rng: Generator) -> Simulation:
+    lengths = world.edge_distances
+    return replace(world, edge_weights=lengths * rng.lognormal(0, _LENGTH_ERROR, len(lengths)))
 
 
 def _require(name: str, value: Any, least: float, most: float, whole: bool = False) -> None:

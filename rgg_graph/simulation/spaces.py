@@ -26,6 +26,8 @@ class Space(ABC):
 
     dimension: int = 2
     surface_only: ClassVar[bool] = False
+    # The most that `chart` lengthens a distance.
+    stretch: ClassVar[float] = np.inf
 
     def __post_init__(self) -> None:
         if not isinstance(self.dimension, int | np.integer) or self.dimension < 1:
@@ -50,9 +52,15 @@ class Space(ABC):
         """Return Euclidean coordinates that keep near points near. They affect speed only."""
         return points
 
+    def chart_reach(self, points: FloatArray, radii: FloatArray) -> FloatArray:
+        """Return a distance in the chart, around each point, that holds everything within its geodesic radius."""
+        return self.stretch * radii
+
 
 class Sphere(Space):
     """The unit sphere; points have `dimension + 1` coordinates."""
+
+    stretch = 1.0
 
     @property
     def diameter(self) -> float:
@@ -69,6 +77,8 @@ class Sphere(Space):
 class Box(Space):
     """The unit cube."""
 
+    stretch = 1.0
+
     @property
     def diameter(self) -> float:
         return self.dimension**0.5
@@ -82,6 +92,8 @@ class Box(Space):
 
 class Torus(Box):
     """The flat torus: the unit cube with opposite faces joined."""
+
+    stretch = 2 * np.pi
 
     @property
     def diameter(self) -> float:
@@ -123,12 +135,18 @@ class HyperbolicDisc(_Disc):
         stretch = np.sqrt((1 - _norms(first) ** 2) * (1 - _norms(second) ** 2))
         return 2 * np.arcsinh(_norms(first - second) / stretch)
 
+    def chart_reach(self, points: FloatArray, radii: FloatArray) -> FloatArray:
+        # A ball is a Euclidean disc, which reaches furthest towards the pole.
+        return _norms(points) - np.tanh(np.arctanh(_norms(points)) - radii / 2)
+
 
 class Cigar(_Disc):
     """Hamilton's cigar, dr² + tanh²(r) dθ²: a round tip of curvature 2 that fades into a flat tube.
 
     Points are (r, θ). The curvature is 2 / cosh²(r).
     """
+
+    stretch = 2**0.5
 
     @cached_property
     def diameter(self) -> float:

@@ -178,3 +178,27 @@ def test_the_command_writes_nothing_on_bad_input(tmp_path):
     assert run.exit_code == 1
     assert "No link family 'bell'" in run.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("space", [*SPACES, HyperbolicDisc(radius=8)], ids=repr)
+def test_each_node_points_to_its_true_nearest(space):
+    world = simulate(300, space, neighbours=5, density_ratio=30)
+    distances = world.distances(np.arange(300)[:, None], np.arange(300))
+    assert world.graph.sources.tolist() == np.arange(300).repeat(5).tolist()
+    assert world.edge_distances.reshape(300, 5) == pytest.approx(np.sort(distances)[:, 1:6])
+
+
+def test_edge_weights_follow_the_distances_and_leave_the_edges_as_they_were():
+    plain, counts, lengths = (simulate(500, "box", edge_weights=kind) for kind in (None, "counts", "lengths"))
+    assert (counts.adjacency != plain.adjacency).nnz == (lengths.adjacency != plain.adjacency).nnz == 0
+    expected = 20 * plain.link(plain.edge_distances)
+    assert np.std((counts.graph.weights - 1 - expected) / expected**0.5) == pytest.approx(1, abs=0.1)
+    assert np.std(np.log(lengths.to_igraph().es["weight"] / plain.edge_distances)) == pytest.approx(0.1, abs=0.01)
+
+
+def test_the_command_writes_weighted_nearest_neighbours(rgg):
+    rgg("simulate", "-n", 50, "--neighbours", 3, "--edge-weights", "lengths", "-o", "near.csv")
+    world, table = simulate(50, neighbours=3, edge_weights="lengths"), pd.read_csv("near.csv")
+    assert list(zip(table.source, table.target, strict=True)) == world.to_igraph().get_edgelist()
+    assert table.weight.to_numpy() == pytest.approx(world.edge_weights)
+    assert "Leave out" in rgg("simulate", "--neighbours", 3, "--hubs", 1).stderr

@@ -23,11 +23,11 @@ def annotate(target: Any, graph: Graph, values: np.ndarray, name: str) -> None:
     if is_a(target, "igraph", "Graph"):
         target.es[name] = values[_matching_igraph_edges(target, graph)].tolist()
     elif is_a(target, "networkx", "Graph"):
-        matched = values[matching_edges(as_graph(target), graph)].tolist()
+        matched = values[matching_edges(as_graph(target, weight=None), graph)].tolist()
         for (_, _, attributes), value in zip(target.edges(data=True), matched, strict=True):
             attributes[name] = value
     elif is_a(target, "pandas", "DataFrame"):
-        matched = values[matching_edges(as_graph(target), graph)]
+        matched = values[matching_edges(as_graph(target, weight=None), graph)]
         if len(matched) != len(target):
             raise InputError("Only a data frame with one row for each edge can be annotated.")
         target[name] = matched
@@ -43,12 +43,12 @@ def _matching_igraph_edges(target: Any, fitted: Graph) -> IntArray:
     named = vertex_ids(target, fitted.id_attribute or "name") is not None and fitted.id_attribute != BY_INDEX
     if named:
         try:
-            return matching_edges(from_igraph(target, fitted.id_attribute), fitted)
+            return matching_edges(from_igraph(target, fitted.id_attribute, None), fitted)
         except InputError:
             # A subgraph has indices of its own, which could match by chance.
             if fitted.id_attribute or fitted.vertex_numbers is not None or target.vcount() != fitted.node_count:
                 raise
-    by_index = from_igraph(target, BY_INDEX)
+    by_index = from_igraph(target, BY_INDEX, None)
     if fitted.vertex_numbers is not None and target.vcount() <= fitted.node_count:
         by_index = replace(by_index, ids=fitted.ids[fitted.vertex_numbers[: target.vcount()]])
     return matching_edges(by_index, fitted)

@@ -39,7 +39,7 @@ _PAIRED_WORDS = [
 ]
 _MEASURES = {"weight", "count", "value", "score", "distance", "length", "latentdistance", "standarderror", "fitted"}
 _MEASURES |= {"type", "label", "time", "timestamp", "date", "year"}
-_ROW_NUMBERS = {"", "id", "index", "edgeid", "unnamed:0", "_indexlevel0"}
+ROW_NUMBERS = {"", "id", "index", "edgeid", "unnamed:0", "_indexlevel0"}
 _TIME_WORDS = {"time", "date", "datetime", "timestamp"}
 _NEO4J_END = re.compile(r"(:(?:START|END)_ID)(?:\((.*)\))?(?:\{.*\})?$", re.IGNORECASE)
 _APOC_COLUMN = re.compile(r"(_id|_start|_end):id", re.IGNORECASE)
@@ -89,7 +89,7 @@ def are_paired(source: str, target: str) -> bool:
     return len(differences) == 1 and differences[0] in _PAIRED_WORDS
 
 
-def _candidates(names: Sequence[str], row_numbers: set[str] = _ROW_NUMBERS) -> list[int]:
+def _candidates(names: Sequence[str], row_numbers: set[str] = ROW_NUMBERS) -> list[int]:
     """Return the positions of the columns other than measures and row numbers."""
     left = list(range(len(names)))
     if len(left) > 2:
@@ -122,7 +122,7 @@ def choose_ends(names: Sequence[str], values: ColumnValues) -> tuple[int, int] |
     named = _first_pair(names, left)
     is_paired = named is not None and are_paired(names[named[0]], names[named[1]])
     if not is_paired and any(plain(name) == "id" and values.repeat(column) for column, name in enumerate(names)):
-        left = _candidates(names, _ROW_NUMBERS - {"id"})  # an id that repeats is a node's
+        left = _candidates(names, ROW_NUMBERS - {"id"})  # an id that repeats is a node's
         named = _first_pair(names, left)
     compared = [column for column, name in enumerate(names) if not _is_measure(name)]
     # In a graph of few edges, row numbers cover the same values as the two ends do.

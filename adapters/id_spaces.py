@@ -11,7 +11,6 @@ from numpy.random import Generator
 from scipy import sparse
 
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
-from rgg_graph.core.graph import Graph
 
 # The ids that are compared with all others. Fewer than the least give no standard error.
 _MOST_IDS, _FEWEST_IDS = 500, 8
@@ -31,13 +30,10 @@ class _Similarity(NamedTuple):
     there: FloatArray
 
 
-def ids_are_unrelated(graph: Graph) -> bool:
+def ids_are_unrelated(node_count: int, sources: IntArray, targets: IntArray) -> bool:
     """Return whether the edges show that an id at a start has nothing to do with the same id at an end."""
-    rng, shape = np.random.default_rng(0), (graph.node_count, graph.node_count)
-    starting, ending = (np.bincount(end, minlength=graph.node_count) for end in (graph.sources, graph.targets))
-    if np.array_equal(starting, ending):
-        return False  # as in a symmetric matrix, each id starts just as many edges as it ends
-    forward = sparse.csr_array((graph.sources != graph.targets, (graph.sources, graph.targets)), shape)
+    rng = np.random.default_rng(0)
+    forward = sparse.csr_array((sources != targets, (sources, targets)), (node_count, node_count))
     forward.eliminate_zeros()
     backward = forward.T.tocsr()
     leaving, entering = np.diff(forward.indptr), np.diff(backward.indptr)

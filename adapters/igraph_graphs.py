@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from rgg_graph.adapters.columns import listed
+from rgg_graph.adapters.weights import Choice, EdgeColumns, with_weights
 from rgg_graph.core.arrays import IntArray
 from rgg_graph.core.errors import InputError
-from rgg_graph.core.graph import Graph, is_missing
+from rgg_graph.core.graph import ENDS, Graph, is_missing
 
 BY_INDEX = "index"
 
@@ -36,7 +37,7 @@ def vertex_ids(graph: Any, attribute: str) -> list[Hashable] | None:
     return list(map(int, values)) if whole else values
 
 
-def from_igraph(graph: Any, node_id: str | None = None) -> Graph:
+def from_igraph(graph: Any, node_id: str | None = None, weight: Choice = True) -> Graph:
     """Read an igraph graph. Its ids are the attribute `node_id`; by default the names, or without them the indices."""
     ids = None if node_id == BY_INDEX else vertex_ids(graph, node_id or "name")
     if ids is None and node_id not in (None, BY_INDEX):
@@ -49,9 +50,12 @@ def from_igraph(graph: Any, node_id: str | None = None) -> Graph:
     types = graph.vs["type"] if "type" in graph.vertex_attributes() else []
     if numbered.vertex_numbers is not None and types:
         types = [types[vertex] for vertex in np.argsort(numbered.vertex_numbers)]
-    return replace(
+    read = replace(
         numbered.with_marked_sides(types),
         vertex_numbers=None if node_id else numbered.vertex_numbers,
-        end_names=("source", "target") if graph.is_directed() else None,
+        end_names=ENDS if graph.is_directed() else None,
         id_attribute=node_id,
     )
+    names = graph.edge_attributes()
+    columns = EdgeColumns(names, lambda column, rows: (graph.es[:rows] if rows else graph.es)[names[column]])
+    return with_weights(read, columns, weight)

@@ -6,14 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from rgg_graph.core.graph import Graph
+from rgg_graph.adapters.weights import Choice, EdgeColumns, with_weights
+from rgg_graph.core.graph import ENDS, Graph
 
 
-def from_networkx(graph: Any) -> Graph:
+def from_networkx(graph: Any, weight: Choice = True) -> Graph:
     """Read a NetworkX graph. Its edges keep the order of `graph.edges`."""
     position = {node: index for index, node in enumerate(graph)}
-    ends = np.fromiter(map(position.__getitem__, chain.from_iterable(graph.edges())), np.int32)
-    numbered = Graph.from_numbered(position, ends[0::2], ends[1::2])
+    triples = list(chain.from_iterable(graph.edges(data=True)))
+    sources, targets = (np.fromiter(map(position.__getitem__, triples[end::3]), np.int32) for end in (0, 1))
+    numbered = Graph.from_numbered(position, sources, targets)
     if any("bipartite" in attributes for attributes in islice(graph.nodes.values(), 1)):
         numbered = numbered.with_marked_sides([graph.nodes[node].get("bipartite") for node in numbered.ids.tolist()])
-    return replace(numbered, end_names=("source", "target")) if graph.is_directed() else numbered
+    numbered = replace(numbered, end_names=ENDS if graph.is_directed() else None)
+    return with_weights(numbered, EdgeColumns.of_records(triples[2::3]), weight)

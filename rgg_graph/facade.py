@@ -7,16 +7,19 @@ from typing import TYPE_CHECKING, Any
 
 from rgg_graph.adapters.dispatch import as_graph
 from rgg_graph.adapters.sides import with_sides
+from rgg_graph.adapters.weights import Weight
 from rgg_graph.core.arrays import Link
 from rgg_graph.core.compiled import using_threads
 from rgg_graph.core.errors import InputError
+from rgg_graph.core.graph import Graph
 from rgg_graph.core.links import as_link
 from rgg_graph.core.memory import require_memory
-from rgg_graph.core.report import Report
+from rgg_graph.core.report import Evidence, Report
 from rgg_graph.methods.components import Method, fit_components
 from rgg_graph.methods.footprint import peak_bytes
 from rgg_graph.methods.geometry import Options
 from rgg_graph.methods.likelihood.method import fit_likelihood, fit_many
+from rgg_graph.methods.ties.reading import Ties, read_ties
 from rgg_graph.result.reconstruction import Reconstruction
 
 if TYPE_CHECKING:
@@ -33,6 +36,8 @@ def reconstruct(
     method: str | ClusterNet = "likelihood",
     seed: int = 0,
     *,
+    weight: Weight = True,
+    directed: bool = True,
     two_sided: bool | None = None,
     node_id: str | None = None,
     require_geometry: bool = True,
@@ -42,13 +47,17 @@ def reconstruct(
 
     Args:
         graph: An igraph or NetworkX graph, a `Neo4jGraph`, an adjacency matrix, an array or data frame of edges, or
-            the path of a file. Directions, repeats, loops and weights are ignored.
+            the path of a file.
         link: The chance of an edge by distance, as a vectorised function or text such as "gaussian:0.2". With it,
             distances are in its unit. Without it, it is learned, and the mean edge has length 1.
         sparsity: The factor on `link`. Estimated if not given.
         dimension: The dimension of the manifold. Chosen from the data if not given.
         method: "likelihood", or "cluster-net" or a `ClusterNet` for the paper's algorithms, which need `link`.
         seed: The same seed and node ids give the same distances.
+        weight: The name of a column, attribute or property; a column's number, from 1; a value for each edge; or None
+            to use neither weights nor repeats. By default a matrix's entries, or whatever is named "weight". The fit
+            finds out whether they are strengths, lengths or neither: see `report.evidence`.
+        directed: Whether to use the edges' directions, where they say how far each node reaches.
         two_sided: Whether the starts and the ends of the edges are two kinds of node, each with ids of its own, as
             users and films are. If not given, a graph whose edges show that they are is refused.
         node_id: The vertex attribute of an igraph graph, or of a file, to use as the id; "index" for igraph's indices.
@@ -63,17 +72,37 @@ def reconstruct(
     options = _checked_options(link, sparsity, dimension, seed, require_geometry)
     if two_sided not in (None, True, False):
         raise InputError(f"two_sided must be True, False or None, not {two_sided!r}.")
+    if directed not in (True, False):
+        raise InputError(f"directed must be True or False, not {directed!r}.")
     name, chosen = _method(method, options)
     with using_threads(threads):
-        numbered = with_sides(as_graph(graph, two_sided, node_id), two_sided)
+        given = with_sides(as_graph(graph, two_sided, node_id, weight), two_sided)
+        if name == "likelihood":
+            weighted = weight is not None and weight is not False
+            ties = read_ties(given, weighted=weighted, directed=bool(directed), seed=options.seed)
+        else:
+            ties = _as_in_the_paper(given)
+        numbered = ties.graph
         if name == "likelihood":  # cluster-net's needs follow from its scales, and it checks them itself
             nodes, edges = numbered.node_count, numbered.adjacency.nnz // 2
             work = f"Fitting {nodes:,} nodes and {edges:,} edges"
             require_memory(peak_bytes(nodes, edges), work, "Fit a part of the graph, or use a larger machine.")
         geometry, finding, components = fit_components(numbered, chosen, options)
     unit = "mean edge length" if link is None else "the link's unit"
-    report = Report(**vars(finding), method=name, unit=unit, components=components, sides=geometry.side_sizes)
+    report = Report(
+        **vars(finding),
+        method=name,
+        unit=unit,
+        components=components,
+        sides=geometry.side_sizes,
+        evidence=ties.evidence,
+    )
     return Reconstruction(numbered, geometry, report, threads)
+
+
+def _as_in_the_paper(graph: Graph) -> Ties:
+    """The paper's model knows only whether two nodes are joined."""
+    return Ties(graph.with_zeros_as_no_edge(), Evidence("absent" if graph.weights is None else "ignored"))
 
 
 def _checked_options(

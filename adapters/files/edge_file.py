@@ -1,9 +1,10 @@
 """What reading a file takes and gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
+from rgg_graph.adapters.weights import Choice, EdgeColumns, with_entries, with_weights
 from rgg_graph.core.graph import Graph
 
 
@@ -19,6 +20,7 @@ class ReadOptions:
     node_id: str | None = None
     encoding: str | None = None
     verbatim: bool = False
+    weight: Choice = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +30,31 @@ class EdgeFile:
     Attributes:
         graph: The graph. Its ids are text.
         table: One row for each edge, in the file's order: the source, the target, then the file's other columns.
+        columns: The values among which the weights are chosen.
+        is_matrix: Whether the only such values are a matrix's entries.
     """
 
     graph: Graph
     table: pa.Table
+    columns: EdgeColumns = field(repr=False)
+    is_matrix: bool = False
 
-    def read_graph(self) -> Graph:
-        return self.graph
+    @property
+    def unused_columns(self) -> list[str]:
+        """The names of the table's columns other than the ends and the one that holds the weights."""
+        others, name = self.table.column_names[2:], self.graph.weight_name
+        if self.graph.weights is None:
+            return others
+        # Otherwise the one other column holds a matrix's entries, or the dicts that the weights are in.
+        return [other for other in others if other != name] if name in others else []
+
+    def read_graph(self, weight: Choice = True) -> Graph:
+        """Return the graph, by default with the weights that were chosen when it was read."""
+        return self.graph if weight is True else self.weighted(weight).graph
+
+    def weighted(self, weight: Choice) -> "EdgeFile":
+        """Return the same file with these weights."""
+        graph = with_weights(self.graph, self.columns, weight)
+        if self.is_matrix and graph.weights is not None:
+            graph = with_entries(replace(graph, weight_name=None, weights=None), graph.weights, True)
+        return replace(self, graph=graph)

@@ -5,9 +5,10 @@ import warnings
 import pyarrow as pa
 
 from rgg_graph.adapters.column_values import ColumnValues
-from rgg_graph.adapters.columns import choose_ends, column_position, listed
+from rgg_graph.adapters.columns import choose_ends, column_position, listed, standard_ends
 from rgg_graph.adapters.files.edge_file import ReadOptions
 from rgg_graph.adapters.files.text_ids import printed
+from rgg_graph.adapters.weights import with_weight_marked
 from rgg_graph.core.errors import InputError
 
 # The two ends of a graph's edges draw on the same ids, and this much overlap overrules the order of the columns.
@@ -19,7 +20,8 @@ _WIDE = 5
 def named_ends(table: pa.Table, options: ReadOptions) -> tuple[int, int]:
     """Return the positions of the ends in a table with a header."""
     names = table.column_names
-    if ends := chosen_ends(names, options) or choose_ends(names, _values(table)):
+    ends = chosen_ends(names, options) or standard_ends(names)
+    if ends := ends or choose_ends(with_weight_marked(names, options.weight), _values(table)):
         return ends
     raise InputError(
         f"Cannot tell which two of the columns {listed(names)} hold the ends of the edges. "

@@ -12,6 +12,7 @@ import pyarrow as pa
 from rgg_graph.adapters.files.edge_file import EdgeFile, ReadOptions
 from rgg_graph.adapters.files.listed_graph import Attributes, ListedGraph, positions_among
 from rgg_graph.core.errors import InputError
+from rgg_graph.core.graph import ENDS
 
 # The usual start of an edge, in one match for speed; a key with its value or its opening bracket; or else a closing
 # bracket, a comment or a mistake.
@@ -45,7 +46,7 @@ def read_gml(contents: bytes, options: ReadOptions) -> EdgeFile:
     keys = nodes.setdefault("id", pa.nulls(counts["node"], pa.string()))
     if len(keys.drop_null().unique()) < len(keys):
         raise InputError("Not valid GML: not every node has its own id.")
-    ends = [pa.array(map(edges.texts.pop(end, {}).get, range(count)), pa.string()) for end in ("source", "target")]
+    ends = [pa.array(map(edges.texts.pop(end, {}).get, range(count)), pa.string()) for end in ENDS]
     try:
         sources, targets = (positions_among(keys, end) for end in ends)
     except InputError as error:

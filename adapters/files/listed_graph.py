@@ -11,10 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rgg_graph.adapters.columns import listed
+from rgg_graph.adapters.files.edge_columns import table_columns
 from rgg_graph.adapters.files.edge_file import EdgeFile, ReadOptions
 from rgg_graph.core.arrays import IntArray
 from rgg_graph.core.errors import InputError
-from rgg_graph.core.graph import Graph
+from rgg_graph.core.graph import ENDS, Graph
 
 Kind: TypeAlias = Literal["integer", "number", "boolean", "text"]
 
@@ -84,7 +85,7 @@ class ListedGraph:
             (f"{end}_{name}", self.nodes[name].take(positions).fill_null(""))
             for name in wanted[: wanted.index(chosen)]
             if name in self.nodes
-            for end, positions in (("source", self.sources), ("target", self.targets))
+            for end, positions in zip(ENDS, (self.sources, self.targets), strict=True)
         ]
         return edge_file(self.nodes[chosen], self.sources, self.targets, [*self.edges, *names], side)
 
@@ -122,7 +123,8 @@ def edge_file(
     graph = Graph.from_numbered(ids.to_pylist(), sources, targets)
     if side is not None:
         graph = replace(graph, side=side[graph.numbers(ids.to_pylist()).argsort()])
-    return EdgeFile(graph, pa.table(columns))
+    table = pa.table(columns)
+    return EdgeFile(graph, table, table_columns(table))
 
 
 def numbers_from_one(count: int) -> pa.Array:

@@ -9,25 +9,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rgg_graph.adapters.arrays import MATRIX_ENDS
-from rgg_graph.adapters.columns import standard_ends
 from rgg_graph.adapters.files.doubtful_ids import check_ids
 from rgg_graph.adapters.files.edge_file import EdgeFile, ReadOptions
 from rgg_graph.adapters.files.listed_graph import edge_file, numbers_from_one, typed
 from rgg_graph.adapters.files.sizes import require_room_for_graph
 from rgg_graph.adapters.files.text_ids import tidy_ids
+from rgg_graph.adapters.matrix_tables import WIDE, looks_like_a_matrix
 from rgg_graph.adapters.sides import prefix_sides
+from rgg_graph.adapters.weights import NO_COLUMNS
 from rgg_graph.core.arrays import BoolArray, IntArray
 from rgg_graph.core.errors import InputError
 
 _ENTRY = r"(?i)^\s*(?:[-+]?[.,]?\d[\d.,]*(?:e[-+]?\d+)?|true|false|nan?|n/a|[-+]?inf(?:inity)?|)\s*$"
 _NO_EDGE = r"(?i)^\s*(?:[-+]?[0.,]+(?:e[-+]?\d+)?|false|nan?|n/a|)\s*$"
+_FRACTION = r"(?i)[.,]\d*[1-9]|e-"
 _TOTALS = ("total", "totals", "sum", "all")
 # A matrix is still known by its numbers if a few cells hold something else.
 _MOSTLY = 0.9
-# A table of edges seldom has more columns than this that hold nothing but numbers, and hardly ever the second.
-_WIDE, _VERY_WIDE = 5, 20
-# The ends of edges are seldom 0 and never blank, so this share of such cells shows a matrix.
-_MANY_GAPS = 0.2
 # A table of edges shows that it is no matrix within this many rows.
 _FIRST_ROWS = 200
 
@@ -63,13 +61,13 @@ def read_labelled_matrix(first_row: list[str], body: pa.Table, options: ReadOpti
     if options.source or body.num_columns < 3 or len(body) < 2:
         return None
     corner = first_row[0].strip()
-    if body.num_columns <= _WIDE and (corner or len(body) > body.num_columns):
+    if body.num_columns <= WIDE and (corner or len(body) > body.num_columns):
         return None
     top = body.slice(0, _FIRST_ROWS).columns[1:]
     if _matching(top, _ENTRY).mean() < _MOSTLY:
         return None
-    # A table that is much longer than wide is not square, so its first rows must show the gaps of a matrix.
-    if len(body) > 2 * body.num_columns and (standard_ends(first_row) or not _is_sparse(_matching(top, _NO_EDGE))):
+    # A table that is much longer than wide is not square, so its first rows must show that it is a matrix.
+    if len(body) > 2 * body.num_columns and not _is_matrix(first_row, top, _matching(top, _NO_EDGE)):
         return None
     first_row, body = _without_blank_lines(first_row, body)
     if body.num_columns < 3 or len(body) < 2:
@@ -79,7 +77,7 @@ def read_labelled_matrix(first_row: list[str], body: pa.Table, options: ReadOpti
     is_labelled = len(row_set) == len(rows) and len(column_set) == len(columns) and "" not in row_set | column_set
     is_square = is_labelled and row_set == column_set and options.header is not False
     gaps = _matching(body.columns[1:], _NO_EDGE)
-    if not is_square and (standard_ends(first_row) or not _is_sparse(gaps)):
+    if not is_square and not _is_matrix(first_row, body.columns[1:], gaps):
         return None
     _refuse_node_id(options)
     if not is_labelled or options.header is False:
@@ -90,12 +88,17 @@ def read_labelled_matrix(first_row: list[str], body: pa.Table, options: ReadOpti
         )
     _check_entries(body, rows.to_pylist(), columns.to_pylist(), gaps)
     sources, targets = np.nonzero(~gaps)
-    cells = _stacked(body.columns[1:])
-    weights = typed(cells.take(targets * len(body) + sources).combine_chunks(), {"number"})
+    texts = _stacked(body.columns[1:]).take(targets * len(body) + sources).combine_chunks()
+    weights = typed(texts, {"number"})
     two_sided = _are_two_kinds(row_set, column_set)
     if not two_sided and not options.verbatim:
         check_ids(pa.concat_arrays([rows, columns]).unique(), pa.chunked_array([rows]), pa.chunked_array([columns]))
-    return _from_entries((rows, columns), sources, targets, weights, two_sided)
+    loaded = _from_entries((rows, columns), sources, targets, weights, two_sided)
+    is_boolean = weights.type == pa.string() and pc.all(pc.match_substring(weights, "true", ignore_case=True)).as_py()
+    # A cell such as 1.234 is read again from its text, once the file's separator is known.
+    return replace(
+        loaded, columns=NO_COLUMNS if is_boolean else replace(loaded.columns, cells=lambda _, rows: texts[:rows])
+    )
 
 
 def _matching(columns: list[pa.ChunkedArray], pattern: str) -> BoolArray:
@@ -134,11 +137,8 @@ def _check_entries(body: pa.Table, rows: list[str], columns: list[str], gaps: Bo
         )
 
 
-def _is_sparse(gaps: BoolArray) -> bool:
-    """Look where the ends would be. Only in a very wide table are the other columns unlikely to be flags."""
-    if gaps.shape[1] < _WIDE:
-        return False
-    return gaps[:, 0].mean() > _MANY_GAPS < gaps[:, 1].mean() or (gaps.shape[1] > _VERY_WIDE and gaps.mean() > 0.5)
+def _is_matrix(first_row: list[str], entries: list[pa.ChunkedArray], gaps: BoolArray) -> bool:
+    return looks_like_a_matrix(first_row, gaps, _matching([cells[:_FIRST_ROWS] for cells in entries], _FRACTION))
 
 
 def _are_two_kinds(rows: set[str], columns: set[str]) -> bool:
@@ -164,7 +164,7 @@ def _from_entries(
         names = ids.to_numpy(zero_copy_only=False)[by_place]
         graph = replace(graph, ids=names, sources=place[row_ids[rows]], targets=place[column_ids[columns]])
         graph = prefix_sides(graph, (len(row_ids), len(column_ids)))
-    return replace(loaded, graph=graph)
+    return replace(loaded, graph=graph, is_matrix=True)
 
 
 def _refuse_node_id(options: ReadOptions) -> None:

@@ -33,4 +33,5 @@ def with_column(table: pa.Table, name: str, values: np.ndarray) -> pa.Table:
         name = f"latent_{name}"
     if is_for_import(table):  # its importer takes an untyped column for text
         name += ":boolean" if values.dtype == bool else ":double"
+        return table.append_column(name, pa.array(values, mask=np.isinf(values)))  # as in Neo4j, no infinity
     return table.append_column(name, pa.array(values))

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rgg_graph.adapters.files.edge_columns import table_columns
 from rgg_graph.adapters.files.edge_file import EdgeFile, ReadOptions
 from rgg_graph.adapters.files.gml import without_references
 from rgg_graph.adapters.files.listed_graph import Attributes, ListedGraph, numbers_from_one, positions_among, typed
 from rgg_graph.adapters.files.parsing import trimmed_lines
 from rgg_graph.adapters.files.sizes import require_room_for_graph
 from rgg_graph.core.errors import InputError
+from rgg_graph.core.graph import ENDS
 
 _HEADING = re.compile(r"\n[ \t]*\*(\w+)(.*)")
 _ESCAPED = r'(?:[^"\\]|\\["\\])*+'
@@ -26,14 +29,17 @@ _EDGE += r"(?:\s+(?P<weight>[-+.\d]\S*|(?i:nan|inf)))?(?:\s+(?P<rest>.*))?$"
 def read_pajek(contents: bytes, options: ReadOptions) -> EdgeFile:
     """Read Pajek. The ids are the nodes' labels if those are distinct, and otherwise their numbers."""
     try:
-        graph, first_side = _parsed("\n" + contents.decode().replace("\r\n", "\n").replace("\r", "\n"))
+        graph, first_side, weights = _parsed("\n" + contents.decode().replace("\r\n", "\n").replace("\r", "\n"))
     except InputError as error:
         raise InputError(f"Not valid Pajek: {error}") from None
-    return graph.edge_file(options, np.arange(len(graph.nodes["id"])) >= first_side if first_side else None)
+    loaded = graph.edge_file(options, np.arange(len(graph.nodes["id"])) >= first_side if first_side else None)
+    if weights is None:
+        return loaded
+    return replace(loaded, columns=table_columns(loaded.table.set_column(2, "weight", weights)))
 
 
-def _parsed(text: str) -> tuple[ListedGraph, int]:
-    """Return the graph and, if it has two modes, the number of nodes in the first."""
+def _parsed(text: str) -> tuple[ListedGraph, int, pa.ChunkedArray | None]:
+    """Return the graph; if it has two modes, the number of nodes in the first; and the weights, if any line has one."""
     nodes: dict[str, pa.Array] = {}
     first_side, parts = 0, []
     for heading, details, lines in _sections(text):
@@ -57,10 +63,10 @@ def _parsed(text: str) -> tuple[ListedGraph, int]:
     if not nodes:
         raise InputError("There is no *Vertices line.")
     edges = pa.concat_tables(parts or [_edges(pa.array([], pa.string()), "")])
-    sources, targets = (
-        positions_among(nodes["id"], _bare(edges[end].combine_chunks())) for end in ("source", "target")
-    )
-    return ListedGraph(nodes, ["name", "id"], sources, targets, _edge_attributes(edges)), first_side
+    sources, targets = (positions_among(nodes["id"], _bare(edges[end].combine_chunks())) for end in ENDS)
+    left_out = pc.equal(edges["weight"], "")  # which the format takes for 1
+    weights = None if pc.all(left_out, min_count=0).as_py() else pc.if_else(left_out, "1", edges["weight"])
+    return ListedGraph(nodes, ["name", "id"], sources, targets, _edge_attributes(edges)), first_side, weights
 
 
 def _sections(text: str) -> Iterator[tuple[str, str, pa.Array]]:

@@ -10,13 +10,16 @@ import re
 import sys
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from rgg_graph.adapters.files import gml, graphml, matrices, pajek, tables
+from rgg_graph.adapters.files.edge_columns import with_third_as_weight
 from rgg_graph.adapters.files.edge_file import EdgeFile, ReadOptions
+from rgg_graph.adapters.weights import Choice, as_choice
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.memory import require_memory
 from rgg_graph.core.progress import stage
@@ -63,6 +66,7 @@ def read_edges(
     *,
     source: str | None = None,
     target: str | None = None,
+    weight: Choice = True,
     header: bool | None = None,
     separator: str | None = None,
     comments: bool | None = None,
@@ -78,6 +82,8 @@ def read_edges(
         path: The file, or "-" for standard input.
         source: The column of the edges' starts, by name, or by number counting from 1.
         target: The column of their ends.
+        weight: The column or attribute of their weights, likewise; None for no weights. By default a matrix's entries,
+            the format's own weights, or whatever is named "weight".
         header: Whether the first row names the columns.
         separator: The character between columns; a space stands for any run of spaces and tabs.
         comments: Whether lines that start with # or % are comments.
@@ -93,7 +99,7 @@ def read_edges(
         codecs.lookup(encoding or "utf-8")
     except LookupError:
         raise InputError(f"No encoding is called {encoding!r}. Usual ones are utf-8, cp1252 and utf-16.") from None
-    options = ReadOptions(source, target, header, separator, comments, node_id, encoding, verbatim)
+    options = ReadOptions(source, target, header, separator, comments, node_id, encoding, verbatim, as_choice(weight))
     name = "standard input" if path == "-" else os.fspath(path)
     with stage(f"Reading {Path(name).name}"):
         try:
@@ -101,7 +107,10 @@ def read_edges(
             if encoding:
                 contents = contents.decode(encoding).encode()
             contents = contents.removeprefix(codecs.BOM_UTF8)
-            return _reader(contents[:_HEAD_BYTES], options)(contents, options)
+            loaded = _reader(contents[:_HEAD_BYTES], options)(contents, options)
+            if ".ncol" in Path(name.lower()).suffixes:  # only its name tells it from a list of edges with times
+                loaded = replace(loaded, columns=with_third_as_weight(loaded.columns))
+            return loaded.weighted(options.weight)
         except UnicodeError:
             raise InputError(
                 f"{name}: The file is not {encoding or 'UTF-8'}. If it is text, give its encoding with --encoding, "

@@ -6,8 +6,10 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rgg_graph.adapters.arrays import numbered_names
 from rgg_graph.adapters.columns import neo4j_id_space, plain, standard_ends
 from rgg_graph.adapters.files import neo4j_files
+from rgg_graph.adapters.files.edge_columns import dict_columns, table_columns, with_third_as_weight
 from rgg_graph.adapters.files.edge_file import EdgeFile, ReadOptions
 from rgg_graph.adapters.files.ends import chosen_ends, named_ends, unnamed_ends
 from rgg_graph.adapters.files.header import split_header
@@ -18,9 +20,12 @@ from rgg_graph.adapters.files.parsing import parse
 from rgg_graph.adapters.files.text_ids import number_edges
 from rgg_graph.adapters.sides import prefix_sides
 from rgg_graph.core.errors import InputError
+from rgg_graph.core.graph import ENDS
 from rgg_graph.core.memory import require_memory
 
 _BYTES_A_CELL = 30
+# KONECT's kinds of network whose third column is a weight, a rating or a number of edges.
+_KONECT_WEIGHTS = re.compile(r"%\s*(?:a?sym|bip)\s+(?:positive|(?:multi)?(?:(?:pos)?weighted|signed))\b")
 
 
 def read_text(contents: bytes, options: ReadOptions) -> EdgeFile:
@@ -31,6 +36,13 @@ def read_text(contents: bytes, options: ReadOptions) -> EdgeFile:
     layout = find_layout(contents, options)
     if layout.start and (loaded := _read_networkx_lines(contents, options, layout.start, layout.first_line)):
         return loaded
+    loaded = _read_table(contents, layout, options)
+    columns = replace(loaded.columns, separator=layout.separator)
+    has_weights = any(map(_KONECT_WEIGHTS.match, layout.preamble))
+    return replace(loaded, columns=with_third_as_weight(columns) if has_weights else columns)
+
+
+def _read_table(contents: bytes, layout: Layout, options: ReadOptions) -> EdgeFile:
     rows = parse(contents, layout, options.comments)
     first_row = [cell for column in rows.slice(0, 1).columns for cell in column.to_pylist()]
     if loaded := read_labelled_matrix(first_row, rows.slice(1), options):
@@ -39,7 +51,7 @@ def read_text(contents: bytes, options: ReadOptions) -> EdgeFile:
         doubled = contents[: layout.start] + contents[layout.start :].replace(b'""', b'""""')
         rows = neo4j_files.with_quoted_empties_marked(rows, parse(doubled, layout, options.comments))
     names, table = split_header(rows, layout, options)
-    table = table.rename_columns(names or [f"column_{number}" for number in range(1, table.num_columns + 1)])
+    table = table.rename_columns(names or numbered_names(table.num_columns))
     if names is None:
         ends = unnamed_ends(table, options, layout.separator == WHITESPACE)
     else:
@@ -50,14 +62,20 @@ def read_text(contents: bytes, options: ReadOptions) -> EdgeFile:
     table = _ends_first(_without_empty_columns(table, ends), ends)
     if neo4j_files.is_for_import(table):
         table = neo4j_files.with_missing_properties_null(table)
-    return _edge_file(table, options, names is not None, _declared_sides(layout))
+    return _edge_file(table, ends, options, names is not None, _declared_sides(layout))
 
 
 def _read_networkx_lines(contents: bytes, options: ReadOptions, start: int = 0, first_line: int = 1) -> EdgeFile | None:
     if (rows := dict_or_tuple_rows(contents[start:], options, first_line)) is None:
         return None
     ends = chosen_ends(rows.column_names, options) or (0, 1)
-    return _edge_file(_ends_first(_without_empty_columns(rows, ends), ends), options, has_header=False)
+    loaded = _edge_file(_ends_first(_without_empty_columns(rows, ends), ends), ends, options, has_header=False)
+    data = loaded.table.columns[2:]
+    return (
+        replace(loaded, columns=dict_columns(data[0]))
+        if data and pc.any(pc.starts_with(data[0], "{")).as_py()
+        else loaded
+    )
 
 
 def _declared_sides(layout: Layout) -> tuple[str, str] | None:
@@ -79,7 +97,8 @@ def read_parquet(contents: bytes, options: ReadOptions) -> EdgeFile:
     if loaded := _read_frame_as_matrix(table, options):
         return loaded
     table = table.replace_schema_metadata()
-    return _edge_file(_ends_first(table, named_ends(table, options)), options, has_header=True)
+    ends = named_ends(table, options)
+    return _edge_file(_ends_first(table, ends), ends, options, has_header=True)
 
 
 def _read_frame_as_matrix(table: pa.Table, options: ReadOptions) -> EdgeFile | None:
@@ -118,9 +137,9 @@ def _ends_first(table: pa.Table, ends: tuple[int, int]) -> pa.Table:
 
 
 def _edge_file(
-    table: pa.Table, options: ReadOptions, has_header: bool, sides: tuple[str, str] | None = None
+    table: pa.Table, ends: tuple[int, int], options: ReadOptions, has_header: bool, sides: tuple[str, str] | None = None
 ) -> EdgeFile:
-    """Number the nodes of a table whose ends come first. With `sides`, each end has its own ids."""
+    """Number the nodes of a table whose ends come first, and were at `ends`. With `sides`, each end has its own ids."""
     if options.node_id:
         raise InputError(
             "--node-id is for files that list their nodes. Choose a table's columns with --source and --target."
@@ -133,8 +152,9 @@ def _edge_file(
         sides = spaces[0] or "start", spaces[1] or "end"
     # Neo4j's importer needs its own names back, and takes ids as they are spelled.
     is_for_import = neo4j_files.is_for_import(table)
-    if not is_for_import and not {"source", "target"} & set(map(plain, others)):
-        table = table.rename_columns(["source", "target", *others])
-    end_names = sides or ((source, target) if has_header else ("source", "target"))
-    loaded = number_edges(table, end_names, options.verbatim or is_for_import)
-    return replace(loaded, graph=prefix_sides(loaded.graph)) if sides else loaded
+    if not is_for_import and not set(ENDS) & set(map(plain, others)):
+        table = table.rename_columns([*ENDS, *others])
+    end_names = sides or ((source, target) if has_header else ENDS)
+    graph, table = number_edges(table, end_names, options.verbatim or is_for_import)
+    columns = table_columns(table.rename_columns([source, target, *others]), ends)
+    return EdgeFile(prefix_sides(graph) if sides else graph, table, columns)

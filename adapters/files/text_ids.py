@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rgg_graph.adapters.files.doubtful_ids import check_ids
-from rgg_graph.adapters.files.edge_file import EdgeFile, ReadOptions
+from rgg_graph.adapters.files.edge_file import ReadOptions
 from rgg_graph.adapters.files.spreadsheets import unguarded
 from rgg_graph.core.arrays import IntArray
 from rgg_graph.core.errors import InputError
@@ -17,8 +17,8 @@ from rgg_graph.core.graph import Graph
 _MANY_CELLS = 2_000_000
 
 
-def number_edges(table: pa.Table, end_names: tuple[str, str], verbatim: bool) -> EdgeFile:
-    """Return the graph whose edges are the first two columns, without the table's blank rows."""
+def number_edges(table: pa.Table, end_names: tuple[str, str], verbatim: bool) -> tuple[Graph, pa.Table]:
+    """Return the graph whose edges are the first two columns, and the table without its blank rows."""
     if not len(table):
         raise InputError("The file holds no edges.")
     ends = [_as_text(column) for column in table.columns[:2]]
@@ -40,7 +40,7 @@ def number_edges(table: pa.Table, end_names: tuple[str, str], verbatim: bool) ->
     number = np.empty(len(order), np.int32)
     number[order.to_numpy()] = np.arange(len(order))
     sources, targets = np.split(number[positions], 2)
-    return EdgeFile(Graph(ids.take(order).to_numpy(zero_copy_only=False), sources, targets, end_names=end_names), table)
+    return Graph(ids.take(order).to_numpy(zero_copy_only=False), sources, targets, end_names=end_names), table
 
 
 def tidy_ids(spellings: pa.Array, options: ReadOptions) -> pa.Array:

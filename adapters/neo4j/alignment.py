@@ -11,7 +11,7 @@ import numpy as np
 from rgg_graph.adapters.neo4j.matching import inverse, match
 from rgg_graph.adapters.neo4j.reading import Snapshot
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
-from rgg_graph.core.graph import Graph
+from rgg_graph.core.graph import ENDS, Graph
 from rgg_graph.core.ids import ABSENT
 from rgg_graph.methods.geometry import Geometry
 
@@ -82,7 +82,9 @@ class Alignment:
 
     def node_errors(self) -> FloatArray:
         """Return the mean standard error of each node's edges, as a measure of how well it is placed."""
-        return self._at_nodes(self.result.edge_standard_errors) / np.maximum(self._at_nodes(None), 1)
+        errors = self.result.edge_standard_errors
+        finite = np.isfinite(errors)
+        return self._at_nodes(np.where(finite, errors, 0)) / np.maximum(self._at_nodes(finite), 1)
 
     def coordinates(self, dimensions: int) -> FloatArray:
         """Return the snapshot's nodes' coordinates, NaN for those that no fit placed."""
@@ -93,7 +95,7 @@ class Alignment:
         """Return, sorted by source, each fitted node's nearest among the nodes that the database still has."""
         table, fitted = self.result.nearest(None, top_k), self.result.graph
         stored = inverse(self.nodes, fitted.node_count)
-        sources, targets = (stored[fitted.find(table[end].to_numpy())] for end in ("source", "target"))
+        sources, targets = (stored[fitted.find(table[end].to_numpy())] for end in ENDS)
         distances = table["latent_distance"].to_numpy(float)
         kept = np.flatnonzero((sources >= 0) & (targets >= 0) & np.isfinite(distances) & table["fitted"].to_numpy())
         kept = kept[np.argsort(sources[kept], kind="stable")]

@@ -12,6 +12,7 @@ from rgg_graph.adapters.neo4j.errors import GraphChangedError
 from rgg_graph.adapters.neo4j.reading import Snapshot
 from rgg_graph.adapters.neo4j.selection import MARK, any_of
 from rgg_graph.core.arrays import IntArray
+from rgg_graph.core.graph import ENDS
 from rgg_graph.queries.cypher import quoted, statement
 
 
@@ -43,7 +44,7 @@ def _same_node(snapshot: Snapshot, variable: str, ids: str) -> str:
 
 def same_ends(snapshot: Snapshot) -> dict[str, str]:
     """Return the parts of a statement that check its `source` and `target`."""
-    return {f"same_{end}": _same_node(snapshot, end, f"{end}s") for end in ("source", "target")}
+    return {f"same_{end}": _same_node(snapshot, end, f"{end}s") for end in ENDS}
 
 
 class Elements(ABC):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import neo4j
@@ -24,7 +25,9 @@ from rgg_graph.adapters.neo4j.removal import remove_outputs
 from rgg_graph.adapters.neo4j.selection import Selection, as_names
 from rgg_graph.adapters.neo4j.summaries import Estimate, Removal, Stats, WriteSummary
 from rgg_graph.adapters.neo4j.user_query import with_checked_query
+from rgg_graph.adapters.neo4j.weights import with_weight_found
 from rgg_graph.adapters.neo4j.writing import check_outputs, write_outputs
+from rgg_graph.adapters.weights import Choice, as_choice
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph
 from rgg_graph.core.memory import available_bytes, require_memory
@@ -56,6 +59,8 @@ class Neo4jGraph:
         key_property: A text or integer property to use as the node id, in place of the element id. It must be unique
             within each label; if it repeats across labels, ids are "Label:key".
             Use it if nodes are deleted while you work, or to keep a result for later.
+        weight_property: The relationship property, or the query's column, that holds the weights; None for no weights.
+            By default whichever is named "weight".
         query: Cypher to read in place of labels and types. It returns relationships as `relationship`, or nodes
             as `source` and `target`.
         parameters: The query's parameters.
@@ -71,6 +76,7 @@ class Neo4jGraph:
         *,
         database: str | None = None,
         key_property: str | None = None,
+        weight_property: str | bool | None = True,
         query: str | None = None,
         parameters: Mapping[str, Any] | None = None,
         batch_size: int = BATCH_SIZE,
@@ -81,7 +87,7 @@ class Neo4jGraph:
                 f"Neo4jGraph takes a neo4j.Driver, not {type(driver).__name__}. Or use Neo4jGraph.connect."
             )
         names = as_names(node_labels), as_names(relationship_types)
-        self._selection = Selection(*names, key_property, query, parameters or {})
+        self._selection = Selection(*names, key_property, query, parameters or {}, weight=as_choice(weight_property))
         self._database = Database(driver, database, retry_seconds)
         self._batches = Batches(self._database, batch_size)
         self._owns_driver = False
@@ -132,11 +138,12 @@ class Neo4jGraph:
         """Count the graph on the server, without reading it, and estimate the memory that a fit takes here."""
         return self._estimate(self._resolved())
 
-    def read_graph(self) -> Graph:
-        """Read the graph as it is now. `reconstruct` calls this."""
+    def read_graph(self, weight: Choice = True) -> Graph:
+        """Read the graph as it is now. `reconstruct` calls this. A `weight` takes the place of `weight_property`."""
         started = time.perf_counter()
         self._snapshot = None
-        selection = self._resolved()
+        selection = self._resolved(self._selection.weight if weight is True else as_choice(weight))
+        selection = with_weight_found(self._database, selection)
         if selection.query is None:
             self._require_memory(selection)
         snapshot = read_snapshot(self._database, selection)
@@ -183,6 +190,7 @@ class Neo4jGraph:
         Returns the number of stored values that only the fit can tell from those of an unfinished write.
         """
         outputs = Outputs(write_property, **options)
+        outputs.require_apart_from_weights([self._selection.weight])
         return check_outputs(self._batches, self._last_read(), outputs, overwrite, leftovers)
 
     def write(
@@ -245,13 +253,14 @@ class Neo4jGraph:
         snapshot = read_snapshot(self._database, self._resolved())
         return remove_outputs(self._batches, snapshot, outputs, confirm, force)
 
-    def _resolved(self) -> Selection:
-        chosen, database = self._selection, self._database
+    def _resolved(self, weight: Choice = None) -> Selection:
+        chosen, database = replace(self._selection, weight=weight), self._database
         return chosen.resolved(database) if chosen.query is None else with_checked_query(database, chosen, chosen.query)
 
     def _last_read(self) -> Snapshot:
+        """A result brings its own weights, so a read that only finds its relationships takes none."""
         if self._snapshot is None:
-            self.read_graph()
+            self.read_graph(weight=None)
         assert self._snapshot is not None
         return self._snapshot
 
@@ -262,10 +271,12 @@ class Neo4jGraph:
 
     def _figures(self, aligned: Alignment) -> dict[str, Any]:
         covered = aligned.edges[aligned.covered_edges]
+        apart = np.isinf(aligned.result.edge_distances[covered])
         return {
             "node_count": len(aligned.nodes),
             "relationship_count": len(aligned.edges),
-            "relationships_not_fitted": int(np.count_nonzero(~aligned.result.edge_fitted[covered])),
+            "relationships_not_fitted": int(np.count_nonzero(~aligned.result.edge_fitted[covered] & ~apart)),
+            "relationships_between_components": int(np.count_nonzero(apart)),
             "relationships_skipped": len(aligned.edges) - len(covered),
             "fit": aligned.result.summary(),
             "seconds": {"read": self._read_seconds},

@@ -19,14 +19,13 @@ from rgg_graph.adapters.neo4j.properties import LENGTH, Property
 from rgg_graph.adapters.neo4j.reading import Snapshot
 from rgg_graph.adapters.neo4j.removal import Deletion
 from rgg_graph.adapters.neo4j.selection import MARK, any_of
+from rgg_graph.adapters.neo4j.shared_fits import ROUNDING, Held, types_sharing_a_fit
 from rgg_graph.core.arrays import IntArray
 from rgg_graph.queries.cypher import quoted, statement
 
 Policy: TypeAlias = Literal["stop", "keep", "remove"]
 
 _NODE, _RELATIONSHIP = "(element)", "()-[element]->()"
-# A whole fit's mean edge length is 1 to within rounding. That of a part of one is this close only by a rare chance.
-_ROUNDING = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +76,7 @@ class Surroundings:
         """Those of any other type, if they repeat the distances that are about to be replaced."""
         database, types = self.batches.database, any_of(self.snapshot.types)
         query = statement("nearest_of_stored_fit", types=types, property=quoted(self.distance_property), mark=MARK)
-        for (name,) in database.rows(query, rounding=_ROUNDING, named=named) if database.has_ever_held(MARK) else ():
+        for (name,) in database.rows(query, rounding=ROUNDING, named=named) if database.has_ever_held(MARK) else ():
             ids, counts = self._counted(self._sources_of(name))
             yield Leftover(f"{counts.sum():,} {name} relationships", self._deletion(ids, name, int(counts.sum())))
 
@@ -91,9 +90,9 @@ class Surroundings:
         holders = statement("relationships_with_values", types=any_of(others), **parts)
         if not others or not database.rows(f"{holders}\nRETURN 1 LIMIT 1"):
             return own
-        means = database.rows(statement("mean_by_type", **parts))
-        parts_of_a_fit = [name for name, mean in means if abs(mean - 1) > _ROUNDING]
-        return tuple(dict.fromkeys([*own, *parts_of_a_fit])) if set(own) & set(parts_of_a_fit) else own
+        query = statement("distances_by_types", weight=self.snapshot.selection.stored_weight("element"), **parts)
+        groups = [Held(set(types), pairs, total) for types, pairs, total in database.rows(query)]
+        return (*own, *sorted(types_sharing_a_fit(set(own), groups)))
 
     @cached_property
     def _labels(self) -> list[str]:

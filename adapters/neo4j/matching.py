@@ -5,7 +5,7 @@ Ids only propose a match, since most graphs number their nodes from 0 or 1. The 
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,6 +52,8 @@ class _Match:
 def match(snapshot: Snapshot, fitted: Graph) -> tuple[IntArray, IntArray]:
     """Return for each node and each edge of the snapshot its number in `fitted`, or ABSENT."""
     stored = snapshot.graph
+    if fitted.no_edge is not None:  # each row is a relationship, whatever its weight was found to mean
+        fitted = replace(fitted, no_edge=None)
     best = _Match.of(stored, fitted, fitted.find(stored.ids))
     if snapshot.keys is not None:
         _refuse_merged_keys(snapshot.keys, fitted)

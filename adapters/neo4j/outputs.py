@@ -1,5 +1,6 @@
 """The names of what is written, and the checks on them that need no fit."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 from rgg_graph.adapters.neo4j.batches import Batches
@@ -8,6 +9,7 @@ from rgg_graph.adapters.neo4j.nearest import TOP_K
 from rgg_graph.adapters.neo4j.properties import LENGTH, NOT_FITTED, Form, Property
 from rgg_graph.adapters.neo4j.reading import Snapshot
 from rgg_graph.adapters.neo4j.selection import MARK
+from rgg_graph.adapters.weights import WEIGHT
 from rgg_graph.core.arrays import MOST_COORDINATES
 from rgg_graph.core.errors import InputError
 from rgg_graph.queries.cypher import quoted
@@ -67,8 +69,18 @@ class Outputs:
             wanted["coordinates"] = Property(batches, Nodes(snapshot), self.coordinates_property, form)
         return wanted
 
+    def require_apart_from_weights(self, weight_names: Container[object]) -> None:
+        """Raise `InputError` if the write would replace the weights, or store what a later read takes for them."""
+        for name in filter(None, (self.write_property, self.standard_error_property)):
+            if name.lower() == WEIGHT or name in weight_names:
+                raise InputError(
+                    f"{name!r} is read as the relationships' weight, so a later fit would take these results for "
+                    "evidence. Write them to another property."
+                )
+
     def require_writable(self, snapshot: Snapshot) -> None:
         """Raise `InputError` if these outputs make no sense for this graph."""
+        self.require_apart_from_weights(snapshot.selection.weight_names)
         on_nodes = self.coordinates_property is not None or self.write_relationship_type is not None
         if snapshot.selection.derived and (self.standard_error_property is not None or not on_nodes):
             raise InputError(

@@ -15,6 +15,7 @@ from rgg_graph.adapters.neo4j.explanations import code_of
 from rgg_graph.adapters.neo4j.keys import name_nodes
 from rgg_graph.adapters.neo4j.selection import Selection, any_of
 from rgg_graph.adapters.neo4j.user_query import NOT_IDS
+from rgg_graph.adapters.neo4j.weights import with_read_weights
 from rgg_graph.core.arrays import IntArray
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph
@@ -61,23 +62,26 @@ class Snapshot:
 class _Records:
     """Each node's key by its element id, and the element ids of the edges, in runs that share a source."""
 
+    has_weights: bool
     keys: dict[str, Hashable] = field(default_factory=dict)
     sources: list[str] = field(default_factory=list)
     edge_counts: list[IntArray] = field(default_factory=list)
     relationships: list[pa.Array] = field(default_factory=list)
     targets: list[pa.Array] = field(default_factory=list)
+    weights: list[pa.Array] = field(default_factory=list)
     types: set[str] = field(default_factory=set)
 
     def add_edges(self, texts: list[str]) -> None:
-        """Take a text for each source: "relationship target relationship target "."""
+        """Take a text for each source: "relationship target " for each edge, or "relationship target weight "."""
+        columns = [self.relationships, self.targets, *[self.weights] * self.has_weights]
         words = pc.split_pattern(pc.binary_slice(pa.array(texts, pa.large_binary()), 0, -1), " ")
-        counts, odd = np.divmod(pc.list_value_length(words).to_numpy(), 2)
+        counts, odd = np.divmod(pc.list_value_length(words).to_numpy(), len(columns))
         if odd.any():
             raise DatabaseError("This server's element ids hold spaces, which rgg-graph cannot read.")
         self.edge_counts.append(counts)
-        ids = words.flatten().view(pa.large_string())
-        self.relationships.append(ids.take(np.arange(0, len(ids), 2)))
-        self.targets.append(ids.take(np.arange(1, len(ids), 2)))
+        cells = words.flatten().view(pa.large_string())
+        for first, column in enumerate(columns):
+            column.append(cells.take(np.arange(first, len(cells), len(columns))))
 
 
 def read_snapshot(database: Database, selection: Selection) -> Snapshot:
@@ -87,9 +91,12 @@ def read_snapshot(database: Database, selection: Selection) -> Snapshot:
     keyed = selection.key_property is not None
     names, labels = name_nodes(database, selection, records.keys) if keyed else (element_ids, None)
     nodes = pa.array(element_ids, pa.large_string())
-    relationships, sources, targets = _numbered_edges(records, nodes, selection.derived)
+    relationships, sources, targets, kept = _numbered_edges(records, nodes, selection.derived)
+    weights = pa.chunked_array(records.weights).take(kept) if records.has_weights else None
+    records.weights.clear()
+    graph = with_read_weights(database, selection, Graph.from_numbered(names, sources, targets), weights, relationships)
+    del weights
     pa.default_memory_pool().release_unused()  # or Arrow keeps twice what it holds, all through the fit
-    graph = Graph.from_numbered(names, sources, targets)
     order = np.argsort(graph.numbers(names))
     return Snapshot(
         selection,
@@ -115,7 +122,7 @@ def _fetch_within_memory(database: Database, selection: Selection) -> _Records:
 
 
 def _fetch(selection: Selection, name: str, transaction: neo4j.Transaction) -> _Records:
-    records = _Records()
+    records = _Records(bool(selection.weight_names))
     texts: list[str] = []
     with stage("Reading from Neo4j") as advance:
         for entries, types in transaction.run(selection.statement(name), dict(selection.parameters)):
@@ -133,7 +140,9 @@ def _fetch(selection: Selection, name: str, transaction: neo4j.Transaction) -> _
     return records
 
 
-def _numbered_edges(records: _Records, nodes: pa.Array, derived: bool) -> tuple[pa.Array, IntArray, IntArray]:
+def _numbered_edges(records: _Records, nodes: pa.Array, derived: bool) -> tuple[pa.Array, IntArray, IntArray, IntArray]:
+    """Return the edges' element ids and ends, and their positions among those that were fetched."""
+
     def positions(ids: pa.Array) -> IntArray:
         return pc.index_in(ids, nodes).fill_null(-1).to_numpy()
 
@@ -147,4 +156,4 @@ def _numbered_edges(records: _Records, nodes: pa.Array, derived: bool) -> tuple[
     if not derived:
         codes = relationships.dictionary_encode().indices.to_numpy()
         kept = kept[np.sort(np.unique(codes[kept], return_index=True)[1])]
-    return relationships.take(kept), sources[kept], targets[kept]
+    return relationships.take(kept), sources[kept], targets[kept], kept

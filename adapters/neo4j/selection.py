@@ -7,6 +7,7 @@ from typing import Any
 
 from rgg_graph.adapters.columns import listed
 from rgg_graph.adapters.neo4j.database import Database
+from rgg_graph.adapters.weights import WEIGHT, Choice
 from rgg_graph.core.errors import InputError
 from rgg_graph.queries.cypher import quoted, statement
 
@@ -39,6 +40,9 @@ class Selection:
     Attributes:
         derived: Whether the query returns pairs of nodes, which have no relationship to write on.
         prefix: The query's own `CYPHER` options, which must stand before the whole statement.
+        columns: The query's columns other than those that give the edges.
+        weight: The weight that was asked for.
+        weight_names: The column, or the properties, that answer to it.
     """
 
     labels: tuple[str, ...]
@@ -48,6 +52,9 @@ class Selection:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     derived: bool = False
     prefix: str = ""
+    columns: tuple[str, ...] = ()
+    weight: Choice = None
+    weight_names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.query is not None and (self.labels or self.types):
@@ -55,12 +62,26 @@ class Selection:
         if self.query is None and self.parameters:
             raise InputError("Query parameters need a query.")
 
+    def weight_among(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Return the names that answer to the weight. By default that is "weight" in any case, the exact one first."""
+        wanted = WEIGHT if self.weight is True else str(self.weight or "")
+        alike = sorted((name for name in names if name.lower() == wanted.lower()), key=lambda name: name != wanted)
+        return (wanted,) if self.weight is not True and wanted in alike else tuple(alike)
+
+    def stored_weight(self, relationship: str) -> str:
+        """Return Cypher for the weight that a relationship holds, which is null if it comes from elsewhere."""
+        names = (name for name in self.weight_names if name not in self.columns)
+        return f"coalesce({', '.join([*(f'{relationship}.{quoted(name)}' for name in names), 'null'])})"
+
     def statement(self, name: str) -> str:
         """Return a statement that reads or counts the selection."""
         parts = {"mark": MARK, "labels": any_of(self.labels), "types": any_of(self.types)}
+        column = next((quoted(name) for name in self.weight_names if name in self.columns), None)
+        word = statement("weight_word", value=column or self.stored_weight("relationship"))
+        parts["weight"] = f"\n{word}" if self.weight_names else ""
         if self.query is not None:
             parts["pairs"] = statement(
-                "query_pairs" if self.derived else "query_relationships", query=self.query, mark=MARK
+                "query_pairs" if self.derived else "query_relationships", query=self.query, **parts
             )
         key = "null" if self.key_property is None else f"node.{quoted(self.key_property)}"
         parts |= {"entry": statement("node_entry", key=key), "edges": statement("node_edges", **parts)}

@@ -23,6 +23,8 @@ class Stats:
         relationship_count: Relationships read, loops and parallel ones included.
         relationships_not_fitted: Those in components that were not fitted, which get the mean length of an edge
             and a mark.
+        relationships_between_components: Those whose weight says that they are no edge, and whose ends no path
+            joins. Their distance is infinite, so they get nothing.
         relationships_skipped: Those that the result lacks, as they are newer than the fit. They get nothing.
         fit: The result's own `summary()`: the verdict, dimension, unit and the spread of the distances.
         seconds: The time of each phase.
@@ -31,6 +33,7 @@ class Stats:
     node_count: int
     relationship_count: int
     relationships_not_fitted: int
+    relationships_between_components: int
     relationships_skipped: int
     fit: dict[str, Any]
     seconds: dict[str, float]

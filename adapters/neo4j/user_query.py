@@ -13,6 +13,7 @@ from rgg_graph.adapters.neo4j.errors import DatabaseError
 from rgg_graph.adapters.neo4j.explanations import code_of
 from rgg_graph.adapters.neo4j.selection import MARK, Selection
 from rgg_graph.core.errors import InputError
+from rgg_graph.core.graph import ENDS
 from rgg_graph.core.progress import stage
 from rgg_graph.queries.cypher import quoted, statement
 
@@ -39,14 +40,15 @@ def with_checked_query(database: Database, selection: Selection, query: str) -> 
     if kind != "r":
         raise InputError("The query must only read.")
     derived = "relationship" not in columns
-    if derived and not {"source", "target"} <= set(columns):
+    if derived and not set(ENDS) <= set(columns):
         raise InputError(
             "The query must return relationships as `relationship`, or nodes as `source` and `target`."
             f" It returns: {listed(columns)}."
         )
     if derived:
         _refuse_own_output(database, body)
-    checked = replace(selection, query=body, prefix=prefix, derived=derived)
+    others = tuple(name for name in columns if name not in ("relationship", *ENDS))
+    checked = replace(selection, query=body, prefix=prefix, derived=derived, columns=others)
     try:
         database.transact(partial(_explain, checked.statement("count_query"), checked))
     except DatabaseError as error:
@@ -63,8 +65,10 @@ def _explain(query: str, selection: Selection, transaction: neo4j.Transaction) -
 
 def _by_element_ids(selection: Selection, transaction: neo4j.Transaction) -> Selection:
     """Run a query that cannot be a subquery, as when a column has no alias; return one that finds the same again."""
-    columns, kind = (("source", "target"), Node) if selection.derived else (("relationship",), Relationship)
+    columns, kind = (ENDS, Node) if selection.derived else (("relationship",), Relationship)
     ids: dict[str, list[str]] = {column: [] for column in columns}
+    values: dict[str, list[float | str | None]] = {column: [] for column in selection.columns}
+    weight = selection.weight_among(selection.columns)[:1]
     with stage("Running the query"):
         for record in transaction.run(f"{selection.prefix} {selection.query}", dict(selection.parameters)):
             for column in columns:
@@ -72,8 +76,17 @@ def _by_element_ids(selection: Selection, transaction: neo4j.Transaction) -> Sel
                 if not isinstance(element, kind | None):
                     raise InputError(f"`{column}` holds {element!r:.60}. {NOT_IDS}")
                 ids[column].append("" if element is None else element.element_id)
-    query = statement("pairs_by_id" if selection.derived else "relationships_by_id")
-    return replace(selection, query=query, prefix="", parameters={name: " ".join(ids[name]) for name in columns})
+            for column, cells in values.items():
+                value = record[column]
+                cells.append(
+                    value if isinstance(value, int | float | None) else str(value) if column in weight else None
+                )
+    # Only the columns that could be weights go back to the server.
+    values = {column: cells for column, cells in values.items() if column in weight or any(cells)}
+    more = "".join(f", $values[{place}][row] AS {quoted(column)}" for place, column in enumerate(values))
+    query = statement("pairs_by_id" if selection.derived else "relationships_by_id", columns=more)
+    parameters = {name: " ".join(ids[name]) for name in columns} | {"values": list(values.values())}
+    return replace(selection, query=query, prefix="", parameters=parameters, columns=tuple(values))
 
 
 def _refuse_own_output(database: Database, query: str) -> None:

@@ -57,6 +57,7 @@ def write_outputs(
     """Write, and return the counts of a `WriteSummary`."""
     snapshot, name = aligned.snapshot, outputs.write_property or WRITE_PROPERTY
     _require_options(snapshot, outputs, policy)
+    outputs.require_apart_from_weights([aligned.result.graph.weight_name])
     targets = outputs.properties(batches, snapshot)
     around = Surroundings(batches, snapshot, aligned.covered_edges, aligned.covered_nodes, name, overwrite)
     with _before_writing():
@@ -105,7 +106,9 @@ def _plan(
 ) -> tuple[dict[str, Stored], dict[str, PropertyWrite]]:
     result = aligned.result
     values = {
-        "marks": lambda _: aligned.by_edge(np.where(result.edge_fitted, np.nan, False)),
+        "marks": lambda _: aligned.by_edge(
+            np.where(result.edge_fitted | np.isinf(result.edge_distances), np.nan, False)
+        ),
         "distances": lambda _: aligned.by_edge(result.edge_distances),
         "standard_errors": lambda _: aligned.edge_errors(),
         "coordinates": aligned.coordinates,

@@ -1,2 +1,2 @@
 WITH node, [(node)-[relationship@types]->(target@labels) WHERE relationship.@mark IS NULL
-            | elementId(relationship) + ' ' + elementId(target) + ' '] AS edges
+            | elementId(relationship) + ' ' + elementId(target) + ' '@weight] AS edges

@@ -1,4 +1,4 @@
 CALL () {
 @query
 }
-WITH source, target, '' AS id, null AS type WHERE source IS NOT NULL
+WITH source, target, '' AS id, null AS type, ''@weight AS word WHERE source IS NOT NULL

@@ -1,3 +1,4 @@
-UNWIND split($relationship, ' ') AS id
-MATCH ()-[relationship]->() WHERE elementId(relationship) = id
-RETURN relationship
+WITH split($relationship, ' ') AS ids
+UNWIND range(0, size(ids) - 1) AS row
+MATCH ()-[relationship]->() WHERE elementId(relationship) = ids[row]
+RETURN relationship@columns

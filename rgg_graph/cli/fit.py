@@ -19,6 +19,7 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semic
 @click.option("--overwrite", is_flag=True, help="Replace input columns that have the names of the new ones.")
 @click.option("--source", metavar="COLUMN", help="Column of the edges' starts, by name or by number from 1.")
 @click.option("--target", metavar="COLUMN", help="Column of the edges' ends.")
+@click.option("--weight", metavar="COLUMN", help="Column or attribute of the edges' weights.  [default: weight]")
 @click.option("--header/--no-header", default=None, help="Whether the first row names the columns.")
 @click.option("--separator", metavar="CHAR", help="The character between columns, 'tab' or 'space'.")
 @click.option("--comments/--no-comments", default=None, help="Whether lines that start with # or % are comments.")
@@ -32,6 +33,7 @@ def fit(
     column: str,
     standard_errors: bool,
     overwrite: bool,
+    weight: str | None,
     separator: str | None,
     verbatim: bool,
     fit: FitOptions,
@@ -41,7 +43,7 @@ def fit(
 
     EDGES is an edge list (CSV, TSV, whitespace or Parquet) or a GraphML, GML, Pajek or Matrix Market file,
     compressed or not; - reads standard input. The output has one row for each edge, in the same order, with the
-    input's other columns. Weights and directions are not used.
+    input's other columns. Weights and directions are used where they say something about distance.
     """
     import pyarrow as pa
 
@@ -54,7 +56,8 @@ def fit(
     check_format(output)
     if fit.threads:
         pa.set_cpu_count(fit.threads)
-    loaded = read_edges(edges, separator=_SEPARATOR_NAMES.get(separator or "", separator), verbatim=verbatim, **reading)
+    separator = _SEPARATOR_NAMES.get(separator or "", separator)
+    loaded = read_edges(edges, weight=fit.weight(weight, "--weight"), separator=separator, verbatim=verbatim, **reading)
     check_format(output, loaded.table)
     # The other new columns follow a chosen name, so that one file can hold several fits.
     prefix = "" if column == "latent_distance" else f"{column}_"
@@ -69,7 +72,7 @@ def fit(
         table = without_columns(table, [fitted_column], overwrite=True) if overwrite else table
         table = with_column(table, fitted_column, result.edge_fitted)
     write_table(table, output, verbatim=verbatim)
-    if unused := loaded.table.column_names[2:]:
+    if unused := loaded.unused_columns:
         ends = "Edges run from {!r} to {!r}. ".format(*loaded.graph.end_names) if loaded.graph.end_names else ""
         click.echo(f"{ends}Columns carried through, and not used in the fit: {listed(unused)}.", err=True)
     click.echo(describe(result), err=True)

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import json
 import time
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
-from rgg_graph.cli.neo4j_options import batch_size_option, graph_options, json_option, name_options, result_option
+from rgg_graph.cli.neo4j_options import (
+    batch_size_option,
+    graph_options,
+    json_option,
+    name_options,
+    result_option,
+    weight_option,
+)
 from rgg_graph.cli.options import OUTPUT_FILE, FitOptions, check_outputs, describe, fit_options
 from rgg_graph.queries import cypher
 
@@ -19,6 +26,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from rgg_graph.adapters.neo4j import Neo4jGraph, Removal, Stats
+    from rgg_graph.core.graph import Graph
     from rgg_graph.result.reconstruction import Reconstruction
 
 
@@ -49,10 +57,11 @@ def estimate(stored: Neo4jGraph, as_json: bool) -> None:
 @graph_options
 @json_option
 @result_option
+@weight_option
 @fit_options
-def stats(stored: Neo4jGraph, as_json: bool, saved: Path | None, fit: FitOptions) -> None:
+def stats(stored: Neo4jGraph, as_json: bool, saved: Path | None, weight_property: str | None, fit: FitOptions) -> None:
     """Fit the graph and print a summary."""
-    result, seconds = _result(stored, fit, saved)
+    result, seconds = _result(stored, fit, saved, weight_property)
     _print_summary(stored.stats(result), result, seconds, as_json)
 
 
@@ -61,8 +70,16 @@ def stats(stored: Neo4jGraph, as_json: bool, saved: Path | None, fit: FitOptions
 @click.option("-o", "--output", type=OUTPUT_FILE, help="A .csv, .tsv, .csv.gz or .parquet file.  [default: print CSV]")
 @click.option("--verbatim", is_flag=True, help="Do not guard keys against spreadsheets.")
 @result_option
+@weight_option
 @fit_options
-def stream(stored: Neo4jGraph, output: Path | None, verbatim: bool, saved: Path | None, fit: FitOptions) -> None:
+def stream(
+    stored: Neo4jGraph,
+    output: Path | None,
+    verbatim: bool,
+    saved: Path | None,
+    weight_property: str | None,
+    fit: FitOptions,
+) -> None:
     """Fit the graph and print each relationship's distance."""
     from rgg_graph.adapters.files import write_table
     from rgg_graph.adapters.files.writing import check_format
@@ -70,7 +87,7 @@ def stream(stored: Neo4jGraph, output: Path | None, verbatim: bool, saved: Path 
     output = None if output == Path("-") else output
     check_outputs({"--output": output, **fit.outputs}, saved)
     check_format(output)
-    result, _ = _result(stored, fit, saved)
+    result, _ = _result(stored, fit, saved, weight_property)
     table = stored.stream(result)
     if result.graph.ids.dtype == object:  # a file's column has one type, and keys may mix integers and text
         table = table.astype({"source": str, "target": str})
@@ -98,8 +115,11 @@ def stream(stored: Neo4jGraph, output: Path | None, verbatim: bool, saved: Path 
 @batch_size_option
 @json_option
 @result_option
+@weight_option
 @fit_options
-def write(stored: Neo4jGraph, as_json: bool, saved: Path | None, fit: FitOptions, **outputs: Any) -> None:
+def write(
+    stored: Neo4jGraph, as_json: bool, saved: Path | None, weight_property: str | None, fit: FitOptions, **outputs: Any
+) -> None:
     """Fit the graph and store each relationship's distance.
 
     Standard errors, coordinates and relationships to each node's nearest are written if you give them a name.
@@ -109,12 +129,14 @@ def write(stored: Neo4jGraph, as_json: bool, saved: Path | None, fit: FitOptions
         if _given(option) and outputs[needed] is None:
             raise click.UsageError(f"{_flag(option)} needs {_flag(needed)}.")
 
-    def check() -> None:
+    def checked(graph: Graph) -> Graph:
         if values := stored.check_write(**outputs):
             note = f"{values:,} values are stored already. Unless the fit gives the same ones, nothing will be written."
             click.echo(note, err=True)
+        ours = outputs["write_property"], outputs["standard_error_property"]
+        return replace(graph, other_numbers=tuple(name for name in graph.other_numbers if name not in ours))
 
-    result, seconds = _result(stored, fit, saved, check)
+    result, seconds = _result(stored, fit, saved, weight_property, checked)
     done = stored.write(result, **outputs)
     counts = {
         f"distances to {outputs['write_property']!r}": done.distances_written,
@@ -205,19 +227,22 @@ def _counted(counts: dict[str, int]) -> str:
 
 
 def _result(
-    stored: Neo4jGraph, fit: FitOptions, saved: Path | None, check: Callable[[], None] = lambda: None
+    stored: Neo4jGraph,
+    fit: FitOptions,
+    saved: Path | None,
+    weight_property: str | None,
+    checked: Callable[[Graph], Graph] = lambda graph: graph,
 ) -> tuple[Reconstruction, float]:
-    """Return the saved result, or read, `check` and fit; and the seconds of the fit."""
+    """Return the saved result, or read the graph and fit it once it is `checked`; and the seconds of the fit."""
     if saved is None:
-        graph = stored.read_graph()
-        check()
+        graph = checked(stored.read_graph(fit.weight(weight_property, "--weight-property")))
         started = time.perf_counter()
         return fit.run(graph), time.perf_counter() - started
     from rgg_graph.result.reconstruction import load
 
-    for field in fields(fit):
-        if field.name != "threads" and _given(field.name):
-            raise click.UsageError(f"{_flag(field.name)} belongs to a fit, and with --result there is none.")
+    for option in ("weight_property", *(field.name for field in fields(fit))):
+        if option != "threads" and _given(option):
+            raise click.UsageError(f"{_flag(option)} belongs to a fit, and with --result there is none.")
     return load(saved, threads=fit.threads), 0.0
 
 
@@ -233,6 +258,8 @@ def _print_summary(summary: Stats, result: Reconstruction, fit_seconds: float, a
         shown = ("min", "median", "mean", "max")
         lines.append("Distances: " + ", ".join(f"{name} {spread[name]:.3g}" for name in shown) + ".")
     lines.extend(more)
+    if apart := summary.relationships_between_components:
+        lines.append(f"{apart:,} relationships that are no edge lie between components, and have no distance.")
     if summary.relationships_skipped:
         lines.append(f"{summary.relationships_skipped:,} relationships are not in the result, and have no distance.")
     lines.append("Seconds: " + ", ".join(f"{phase} {took:.1f}" for phase, took in figures["seconds"].items()) + ".")

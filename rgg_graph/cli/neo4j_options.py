@@ -84,6 +84,12 @@ name_options = _stacked(
     click.option("--write-relationship-type", metavar="TYPE", help="Type of the relationships to the nearest nodes."),
 )
 
+weight_option = click.option(
+    "--weight-property",
+    metavar="NAME",
+    help="Relationship property, or query column, of the weights.  [default: weight]",
+)
+
 result_option = click.option(
     "--result",
     "saved",

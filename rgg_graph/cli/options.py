@@ -52,6 +52,8 @@ _OPTIONS = [
         default=None,
         help="Whether edges join two kinds of node, each with its own ids.  [default: told from the edges]",
     ),
+    click.option("--no-weight", is_flag=True, help="Use neither weights nor repeats: every row is a plain edge."),
+    click.option("--undirected", is_flag=True, help="Do not use the directions of the edges."),
     seed_option,
     click.option("--force", is_flag=True, help="Go on even if the graph shows no geometry."),
     click.option("--threads", type=click.IntRange(min=1), metavar="N", help="Most threads to use.  [default: all]"),
@@ -69,6 +71,8 @@ class FitOptions:
     dimension: int | None
     method: str
     two_sided: bool | None
+    no_weight: bool
+    undirected: bool
     seed: int
     force: bool
     threads: int | None
@@ -85,6 +89,12 @@ class FitOptions:
         """The files that `run` failed to write. The command does the rest of its work, and then fails."""
         return []
 
+    def weight(self, name: str | None, option: str) -> str | bool | None:
+        """Return which weights to read, given the value of the `option` that names them."""
+        if name is not None and self.no_weight:
+            raise click.UsageError(f"Give {option} or --no-weight, not both.")
+        return name if name is not None else None if self.no_weight else True
+
     def run(self, graph: Any) -> Reconstruction:
         """Fit `graph`, which is anything that `reconstruct` takes, and write the report and result if asked for."""
         from rgg_graph.facade import reconstruct
@@ -98,6 +108,8 @@ class FitOptions:
             dimension=self.dimension,
             method=self.method,
             seed=self.seed,
+            weight=None if self.no_weight else True,
+            directed=not self.undirected,
             two_sided=self.two_sided,
             require_geometry=not self.force,
             threads=self.threads,
@@ -156,9 +168,12 @@ def check_report_name(path: Path | None) -> None:
 
 def describe(result: Reconstruction) -> str:
     """Return what a fit found, in a few lines for the terminal."""
+    from rgg_graph.result.evidence import evidence_in_words
+
     report = result.report
     lines = [
         f"{result.graph.size_in_words}. Dimension {report.dimension}, {report.shape}. Unit: {report.unit}.",
+        evidence_in_words(result.graph, report),
         f"Verdict: {report.verdict}. {report.reason}",
     ]
     if report.sides:

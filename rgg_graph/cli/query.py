@@ -68,7 +68,7 @@ def distance(asked: Query, ends: tuple[str, ...], pairs: str | None, header: boo
     from rgg_graph.core.ids import ABSENT, id_array
 
     asked.protect(pairs)
-    listed = read_edges(pairs, header=header, verbatim=asked.verbatim).graph
+    listed = read_edges(pairs, weight=None, header=header, verbatim=asked.verbatim).graph
     fitted = asked.result.graph
     if fitted.prefixed and not listed.prefixed and (fitted.find(listed.ids) == ABSENT).all():
         # The file has each side's own ids, as the one that was fitted had.

@@ -15,6 +15,9 @@ from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray, ReadOnlyArray
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.ids import ABSENT, IdIndex, distinct_ids, id_array, id_order
 
+# What the two ends of an edge are called, where the input has no names of its own for them.
+ENDS = ("source", "target")
+
 
 def simple_adjacency(node_count: int, sources: IntArray, targets: IntArray) -> sparse.csr_array:
     """Return the symmetric matrix of ones, with sorted int32 indices, without loops or repeats."""
@@ -108,13 +111,17 @@ class Graph(ReadOnlyArrays):
         side = np.array(marks, bool)
         return self if (side[self.sources] == side[self.targets]).any() else replace(self, side=side)
 
+    def with_zeros_as_no_edge(self) -> Graph:
+        """Return the graph in which a row of weight 0 says that its ends are not joined."""
+        return self if self.weights is None or self.weights.all() else replace(self, no_edge=self.weights == 0)
+
     def __repr__(self) -> str:
         return f"Graph({self.size_in_words})"
 
     @property
     def size_in_words(self) -> str:
         """The counts that users see. A symmetric matrix gives every edge twice, so distinct edges come first."""
-        distinct, given = self.adjacency.nnz // 2, len(self.sources)
+        distinct, given = self.adjacency.nnz // 2, len(self.sources) - self.no_edge_count
         repeats = f" ({given:,} with loops, repeats and both directions)" if given != distinct else ""
         return f"{self.node_count:,} nodes, {distinct:,} edges{repeats}"
 
@@ -123,10 +130,18 @@ class Graph(ReadOnlyArrays):
         return len(self.ids)
 
     @property
+    def no_edge_count(self) -> int:
+        return 0 if self.no_edge is None else int(np.count_nonzero(self.no_edge))
+
+    @property
+    def edge_rows(self) -> slice | BoolArray:
+        """Indexes the rows that are edges, in any array with a value for each row."""
+        return slice(None) if self.no_edge is None else ~self.no_edge
+
+    @property
     def joined(self) -> tuple[IntArray, IntArray]:
         """The two ends of each row that is an edge."""
-        rows = slice(None) if self.no_edge is None else ~self.no_edge
-        return self.sources[rows], self.targets[rows]
+        return self.sources[self.edge_rows], self.targets[self.edge_rows]
 
     @cached_property
     def adjacency(self) -> sparse.csr_array:

@@ -83,6 +83,7 @@ def invert_link(link: Link, values: FloatArray | float) -> FloatArray:
     values = np.asarray(values, float)
     place = np.searchsorted(-np.minimum.accumulate(link(_PROBES)), -values)
     low, high = _PROBES[np.maximum(place - 1, 0)], _PROBES[np.minimum(place, len(_PROBES) - 1)]
+    # SciPy's root finders stop anywhere on a level stretch of the link, and its start is wanted.
     for _ in range(24):  # probes are 2 % apart, so this leaves an error of 1e-9
         middle = (low + high) / 2
         fallen = link(middle) <= values

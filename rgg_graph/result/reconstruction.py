@@ -22,6 +22,7 @@ from rgg_graph.core.report import Report
 from rgg_graph.methods.patchwork import NO_SIDE, Patchwork
 from rgg_graph.queries.search import to_igraph
 from rgg_graph.result.route import Route
+from rgg_graph.result.summary import measured_rows, summarise
 
 # Whatever a plain fit does not need is imported where it is used.
 if TYPE_CHECKING:
@@ -110,7 +111,7 @@ class Reconstruction:
 
     @cached_property
     def edge_distances(self) -> FloatArray:
-        """The latent distance of each edge of the input, in its order; 0 for a loop."""
+        """The latent distance of each row of the input, in its order; 0 for a loop, infinite between components."""
         return read_only(self._distances(self.graph.sources, self.graph.targets))
 
     @cached_property
@@ -125,8 +126,8 @@ class Reconstruction:
 
     @cached_property
     def edge_fitted(self) -> BoolArray:
-        """Whether each edge of the input lies in a component that was fitted."""
-        return read_only(self._fitted[self.graph.sources])
+        """Whether each edge of the input has its ends in components that were fitted."""
+        return read_only(self._fitted[self.graph.sources] & self._fitted[self.graph.targets])
 
     def nearest(self, nodes: Iterable[Any] | None = None, k: int = 10) -> pd.DataFrame:
         """Return the `k` nodes nearest to each of `nodes` (by default all), joined to it or not.
@@ -219,16 +220,17 @@ class Reconstruction:
         return pd.DataFrame({"node": self._id_series, **axes, **facts})
 
     def to_igraph(self) -> igraph.Graph:
-        """Return an undirected igraph graph with the input's edges, in its order.
+        """Return an undirected igraph graph with the input's edges, in its order, but for rows that are no edge.
 
         Vertices follow `graph.ids`, which are their "name". Edges have "latent_distance", "standard_error" and
         "fitted". None is called "weight", which community and ranking algorithms would read as a strength.
         """
-        graph = to_igraph(self.graph.node_count, self.graph.sources, self.graph.targets)
+        graph = to_igraph(self.graph.node_count, *self.graph.joined)
+        rows = self.graph.edge_rows
         graph.vs["name"] = self.graph.ids.tolist()
-        graph.es["latent_distance"] = self.edge_distances.tolist()
-        graph.es["standard_error"] = self.edge_standard_errors.tolist()
-        graph.es["fitted"] = self.edge_fitted.tolist()
+        graph.es["latent_distance"] = self.edge_distances[rows].tolist()
+        graph.es["standard_error"] = self.edge_standard_errors[rows].tolist()
+        graph.es["fitted"] = self.edge_fitted[rows].tolist()
         return graph
 
     def annotate(self, graph: Any, name: str = "latent_distance") -> None:
@@ -239,8 +241,6 @@ class Reconstruction:
 
     def summary(self) -> dict[str, Any]:
         """Return the verdict, the counts and the spread of the edges' distances, as plain values ready for JSON."""
-        from rgg_graph.result.summary import summarise
-
         return summarise(self.graph, self.report, self.edge_fitted, self.edge_distances, self.edge_standard_errors)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -319,7 +319,7 @@ class Reconstruction:
     @cached_property
     def _edges(self) -> tuple[IntArray, IntArray]:
         """Each edge once, without loops, pointing as it first did in the input."""
-        sources, targets = self.graph.sources, self.graph.targets
+        sources, targets = self.graph.joined
         firsts = np.unique(pair_keys(sources, targets), return_index=True)[1]
         firsts = firsts[sources[firsts] != targets[firsts]]
         return sources[firsts], targets[firsts]
@@ -387,7 +387,7 @@ class Reconstruction:
     def _overview(self) -> Overview:
         from rgg_graph.reporting.overview import Overview, Surprise
 
-        measured = self.edge_fitted & (self.graph.sources != self.graph.targets)
+        measured = measured_rows(self.graph, self.edge_fitted)
         ends = self._surprises(_SURPRISES_IN_A_REPORT)
         columns = (
             *(self.graph.ids[nodes] for nodes in ends),

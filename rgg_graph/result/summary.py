@@ -1,5 +1,6 @@
 """A result in a few plain values."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,15 @@ import numpy as np
 from rgg_graph.core.arrays import BoolArray, FloatArray
 from rgg_graph.core.graph import Graph
 from rgg_graph.core.report import Report
+from rgg_graph.result.evidence import evidence_in_words
 
 _QUANTILES = {"min": 0.0, "p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95, "max": 1.0}
+
+
+def measured_rows(graph: Graph, fitted: BoolArray) -> BoolArray:
+    """Return which rows are fitted edges between two nodes. Only their distances are summarised."""
+    measured = fitted & (graph.sources != graph.targets)
+    return measured if graph.no_edge is None else measured & ~graph.no_edge
 
 
 def summarise(
@@ -16,7 +24,7 @@ def summarise(
 ) -> dict[str, Any]:
     """Return values ready for JSON. The arrays hold one value for each edge of the input."""
     components, held_out = report.components, report.held_out
-    measured = fitted & (graph.sources != graph.targets)
+    measured = measured_rows(graph, fitted)
     return {
         "verdict": report.verdict,
         "reason": report.reason,
@@ -26,13 +34,20 @@ def summarise(
         "hubs": bool(report.hubs),
         "unit": report.unit,
         "sparsity": _number(report.sparsity),
+        "evidence": asdict(report.evidence)
+        | {
+            "weight_name": graph.weight_name,
+            "other_numbers": list(graph.other_numbers),
+            "in_words": evidence_in_words(graph, report),
+        },
         "nodes": graph.node_count,
         "sides": report.sides and list(report.sides),
-        "edges": len(graph.sources),
+        "edges": len(graph.sources) - graph.no_edge_count,
+        "rows_without_edge": graph.no_edge_count,
         "distinct_edges": int(components.edges.sum()),
         "components": len(components.sizes),
         "nodes_not_fitted": int(components.sizes[~components.fitted].sum()),
-        "edges_not_fitted": int(np.count_nonzero(~fitted)),
+        "edges_not_fitted": int(np.count_nonzero(~fitted[graph.edge_rows])),
         "components_not_fitted": int(np.count_nonzero(~components.fitted)),
         "latent_distance": _spread(distances[measured]),
         "standard_error": _spread(standard_errors[measured]),

@@ -74,8 +74,9 @@ def evaluate(
     sources = rng.integers(count, size=pairs, dtype=np.int32)
     targets = ((sources + rng.integers(1, count, pairs)) % count).astype(np.int32)
     found, known, scale = _compare(estimate, true, sources, targets, rescale)
-    edges = rng.choice(len(graph.sources), min(pairs, len(graph.sources)), replace=False)
-    found_edges, known_edges, _ = _compare(estimate, true, graph.sources[edges], graph.targets[edges], rescale)
+    starts, ends = graph.joined
+    edges = rng.choice(len(starts), min(pairs, len(starts)), replace=False)
+    found_edges, known_edges, _ = _compare(estimate, true, starts[edges], ends[edges], rescale)
     return Evaluation(
         rms=_rms(found - known),
         worst=float(np.abs(found - known).max()),

@@ -298,6 +298,15 @@ def test_large_files_are_numbered_by_hash_with_the_same_result(read, monkeypatch
     assert (distinct.to_pylist(), positions.tolist()) == (["", "a", "b"], [0, 1, 2, 1, 0])
 
 
+@given(st.lists(st.text("abé", max_size=3), min_size=1), st.integers(0, 30))
+def test_the_hash_kernels_number_cells_as_numpy_does(cells, cut):
+    spellings, firsts, codes = np.unique(cells, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    distinct, positions = hashing.distinct_by_hash(pa.chunked_array([cells[:cut], cells[cut:]], pa.string()))
+    assert distinct.to_pylist() == spellings[order].tolist()
+    assert positions.tolist() == np.argsort(order)[codes].tolist()
+
+
 def test_ids_that_hash_alike_stay_apart(read, monkeypatch):
     monkeypatch.setattr(text_ids, "_MANY_CELLS", 0)
     monkeypatch.setattr(hashing, "_hash", lambda text, offsets, hashes: hashes.fill(7))

@@ -39,14 +39,28 @@ def test_each_input_row_gets_the_distance_that_python_gives(rgg, write_edges, pl
     assert distances[-2:] == pytest.approx([distances[0], 0])
 
 
-def test_weights_are_carried_through_and_change_nothing(rgg, write_edges):
-    plain = read_csv(io.StringIO(rgg("fit", "-", *FAST, input=Path("edges.csv").read_text()).stdout))
-    write_edges("source,target,weight", "{0:03},{1:03},{0}.50")
-    run = rgg("fit", "edges.csv", *FAST)
+def test_without_weights_they_are_carried_through_and_change_nothing(rgg, write_edges):
+    plain = read_csv(io.StringIO(rgg("fit", "-", "--undirected", *FAST, input=Path("edges.csv").read_text()).stdout))
+    write_edges("source,target,weight", "{0:03},{1:03},{0}.00")
+    run = rgg("fit", "edges.csv", "--no-weight", "--undirected", *FAST)
     weighted = read_csv(io.StringIO(run.stdout))
     assert weighted["weight"].equals(read_csv("edges.csv")["weight"])
     assert weighted["latent_distance"].equals(plain["latent_distance"])
     assert "not used in the fit: 'weight'" in run.stderr
+    assert "No weights were used." in run.stderr
+    assert rgg("fit", "edges.csv", "--no-weight", "--weight", "weight").exit_code == 2
+
+
+def test_a_named_weight_is_used_and_a_row_of_weight_0_keeps_its_place(rgg):
+    world = rgg_graph.simulate(300, "box", mean_degree=24, edge_weights="counts")
+    trips = zip(world.graph.sources, world.graph.targets, world.edge_weights, strict=True)
+    rows = "".join(f"{source},{target},{count},2020\n" for source, target, count in trips)
+    Path("edges.csv").write_text(f":START_ID,:END_ID,trips:float,year\n0,999,0,2020\n{rows}")
+    run = rgg("fit", "edges.csv", "--weight", "trips", *FAST)
+    assert run.stdout.splitlines()[1] == "0,999,0,2020,,false"
+    assert "not used in the fit: 'year'." in run.stderr
+    assert f"301 nodes, {len(world.edge_weights):,} edges." in run.stderr
+    assert "The weights in 'trips:float'" in run.stderr
 
 
 def test_edges_that_were_not_fitted_are_flagged_beside_the_users_own_column(rgg, write_edges):

@@ -131,6 +131,13 @@ def test_another_type_is_a_leftover_only_if_it_was_part_of_the_same_fit(db, edge
         write("KNOWS", overwrite=True)
 
 
+def test_another_types_own_fit_in_a_links_unit_is_no_leftover(db, edges, result):
+    add_type(db, town(seed=1))
+    db.rows("MATCH ()-[r]->() SET r.latent_distance = 0.1 + rand() / 10")
+    db.graph(None, "KNOWS", key_property="id").write(result, overwrite=True, leftovers="remove")
+    assert db.count() == len(edges) + len(town(seed=1))
+
+
 def test_a_separate_graph_may_use_the_same_names(db, edges, result):
     db.graph(key_property="id").write(result, **EXTRAS, top_k=1)
     db.load(town(seed=1), "Page", "LINKS")

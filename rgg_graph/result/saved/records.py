@@ -5,7 +5,7 @@ from typing import Any, cast, get_args
 import numpy as np
 
 from rgg_graph.core.graph import Graph
-from rgg_graph.core.report import Components, HeldOut, Report, Verdict
+from rgg_graph.core.report import Components, Evidence, HeldOut, Reading, Report, Verdict
 from rgg_graph.methods.patchwork import NO_SIDE, NOT_FITTED, Patchwork
 from rgg_graph.result.saved.fields import Fields
 from rgg_graph.result.saved.geometries import read_curve, read_geometry, take, write_curve, write_geometry
@@ -15,6 +15,7 @@ from rgg_graph.result.saved.ids import decode_ids, encode_ids
 def write_records(graph: Graph, geometry: Patchwork, report: Report) -> dict[str, Any]:
     return {
         "graph": take(graph, "sources targets end_names side prefixed id_attribute")
+        | take(graph, "weights weight_name other_numbers no_edge")
         | {
             "nodes": {"ids": encode_ids(graph.ids)} if graph.ids.dtype == object else graph.ids,
             # A file goes by names alone if they are numbers, since its reader could not say which are meant.
@@ -27,6 +28,7 @@ def write_records(graph: Graph, geometry: Patchwork, report: Report) -> dict[str
             "link": write_curve(report.link),
             "held_out": report.held_out and take(report.held_out, "edges gain gain_error distances observed predicted"),
             "component_edges": report.components.edges,
+            "evidence": take(report.evidence, "weights repeats directions"),
         },
     }
 
@@ -34,7 +36,8 @@ def write_records(graph: Graph, geometry: Patchwork, report: Report) -> dict[str
 def read_records(stored: Fields) -> tuple[Graph, Patchwork, Report]:
     graph = _read_graph(stored.record("graph"))
     geometry = _read_patchwork(stored.record("geometry"), graph.node_count)
-    stored.require((geometry.component[graph.sources] == geometry.component[graph.targets]).all(), "geometry/component")
+    sources, targets = graph.joined
+    stored.require((geometry.component[sources] == geometry.component[targets]).all(), "geometry/component")
     return graph, geometry, _read_report(stored.record("report"), geometry)
 
 
@@ -55,6 +58,10 @@ def _read_graph(stored: Fields) -> Graph:
         stored.array("side", "b", count) if stored.has("side") else None,
         stored.value("prefixed", bool),
         stored.value("id_attribute", str) if stored.has("id_attribute") else None,
+        stored.array("weights", "f", len(sources)).astype(float, copy=False) if stored.has("weights") else None,
+        stored.value("weight_name", str) if stored.has("weight_name") else None,
+        tuple(map(str, stored.value("other_numbers", list))) if stored.has("other_numbers") else (),
+        stored.array("no_edge", "b", len(sources)) if stored.has("no_edge") else None,
     )
 
 
@@ -95,7 +102,14 @@ def _read_report(stored: Fields, geometry: Patchwork) -> Report:
         unit=stored.value("unit", str),
         components=Components(sizes, stored.array("component_edges", "i", len(sizes)), fitted),
         sides=geometry.side_sizes,
+        evidence=_read_evidence(stored.record("evidence")) if stored.has("evidence") else Evidence(),
     )
+
+
+def _read_evidence(stored: Fields) -> Evidence:
+    stored.require(stored.value("weights", str) in get_args(Reading), "weights")
+    reading = cast(Reading, stored.value("weights", str))
+    return Evidence(reading, stored.value("repeats", bool), stored.value("directions", bool))
 
 
 def _read_held_out(stored: Fields) -> HeldOut:

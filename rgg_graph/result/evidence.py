@@ -1,0 +1,37 @@
+"""What a fit used besides which nodes are joined, in plain words."""
+
+from rgg_graph.adapters.columns import listed
+from rgg_graph.core.graph import Graph
+from rgg_graph.core.report import Report
+
+_READINGS = {
+    "strengths": "{} were used as strengths: the larger, the nearer.",
+    "lengths": "{} were used as lengths: the larger, the farther.",
+    "uninformative": "{} say nothing about distance, and were not used.",
+    "ignored": "{} were not used: cluster-net keeps to the paper's model, which has no weights or directions.",
+    "absent": "No weights were used.",
+}
+
+
+def evidence_in_words(graph: Graph, report: Report) -> str:
+    """Return a few sentences for the terminal, the summary and the report."""
+    evidence = report.evidence
+    if graph.weights is None:
+        subject = "The counts of repeated edges"
+    else:
+        subject = "The weights" + (f" in {graph.weight_name!r:.60}" if graph.weight_name else "")
+    sentences = [_READINGS[evidence.weights].format(subject)]
+    if evidence.repeats and (graph.weights is not None or evidence.weights == "absent"):
+        sentences.append("Repeated edges were added up.")
+    if graph.no_edge_count:
+        sentences.append(f"Rows whose weight means no edge, and that still get a distance: {graph.no_edge_count:,}.")
+    if evidence.directions:
+        sentences.append("The directions were used, to give each node its own reach.")
+    else:
+        sentences.append("Directions were not used.")
+    if graph.other_numbers and evidence.weights in ("absent", "uninformative") and report.method == "likelihood":
+        sentences.append(
+            f"The edges also have numbers in {listed(graph.other_numbers)}. To use one as the weight, name it with "
+            "weight=, --weight or, for Neo4j, --weight-property."
+        )
+    return " ".join(sentences)

@@ -19,4 +19,4 @@ def from_networkx(graph: Any, weight: Choice = True) -> Graph:
     if any("bipartite" in attributes for attributes in islice(graph.nodes.values(), 1)):
         numbered = numbered.with_marked_sides([graph.nodes[node].get("bipartite") for node in numbered.ids.tolist()])
     numbered = replace(numbered, end_names=ENDS if graph.is_directed() else None)
-    return with_weights(numbered, EdgeColumns.of_records(triples[2::3]), weight)
+    return numbered if weight is None else with_weights(numbered, EdgeColumns.of_records(triples[2::3]), weight)

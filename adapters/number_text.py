@@ -1,5 +1,6 @@
 """Numbers in Arrow's columns, and in text as programs and spreadsheets of different countries write them."""
 
+from collections.abc import Sized
 from contextlib import suppress
 from typing import Any
 
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 
 from rgg_graph.core.arrays import BoolArray, FloatArray
 from rgg_graph.core.errors import NotANumberError
+from rgg_graph.core.graph import is_missing
 
 _MISSING = r"(?i)^(?:|#?n/?a|nan|<na>|null|none|\\N)$"
 # Spaces of any width, and Switzerland's apostrophe, only ever group digits.
@@ -19,11 +21,12 @@ _WHOLE = r"^[-+]?[1-9]\d*$"
 
 
 def arrow_numbers(cells: Any, separator: str | None) -> FloatArray:
-    """Return an Arrow column, or anything that Arrow makes one of, as floats."""
-    if not isinstance(cells, pa.Array | pa.ChunkedArray):
-        cells = pa.array(cells)
+    """Return a column as floats, by way of Arrow."""
+    cells = _as_arrow(cells)
     if pa.types.is_duration(cells.type):
         return np.asarray(cells) / np.timedelta64(1, "s")
+    if isinstance(cells.type, pa.BaseExtensionType):  # such as pandas' periods, which are stored as integers
+        raise NotANumberError(0, str(cells.type))
     if separator != ";":  # there, 1.234 may be over a thousand
         with suppress(pa.ArrowException):
             is_text = cells.type in (pa.string(), pa.large_string())
@@ -39,6 +42,16 @@ def arrow_numbers(cells: Any, separator: str | None) -> FloatArray:
         return _parsed(encoded.dictionary, separator)[positions]
     except NotANumberError as error:
         raise NotANumberError(int(np.argmax(positions == error.row)), error.cell, error.reason) from None
+
+
+def _as_arrow(cells: Any) -> pa.Array | pa.ChunkedArray:
+    if isinstance(cells, pa.Array | pa.ChunkedArray):
+        return cells
+    try:
+        return pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):  # mixed types, or ones that Arrow lacks
+        spelled = ("" if not isinstance(cell, Sized) and is_missing(cell) else str(cell) for cell in cells)
+        return pa.array([text.encode(errors="replace") for text in spelled], pa.string())
 
 
 def _matches(texts: pa.Array, pattern: str) -> BoolArray:

@@ -1,13 +1,13 @@
 """Turn a column of any kind into floats."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from rgg_graph.core.arrays import FloatArray
 from rgg_graph.core.errors import NotANumberError
-from rgg_graph.core.graph import is_missing
 
 _PLAIN_KINDS = (int, float, np.bool_, np.integer, np.floating, type(None))
 
@@ -28,8 +28,8 @@ def as_numbers(cells: Any, separator: str | None = None) -> FloatArray:
         if kind == "m":
             return np.asarray(cells) / np.timedelta64(1, "s")
         if all(issubclass(each, _PLAIN_KINDS) for each in set(map(type, cells))):
-            return np.array(cells, float)
-        cells = [None if not isinstance(cell, Sized) and is_missing(cell) else str(cell) for cell in cells]
+            with suppress(OverflowError):
+                return np.array(cells, float)
     from rgg_graph.adapters.number_text import arrow_numbers  # Arrow is slow to import
 
     return arrow_numbers(cells, separator)

@@ -162,6 +162,13 @@ def test_other_numbers_are_pointed_out_and_used_only_when_named(read):
             assert (rows(graph), graph.weight_name, graph.other_numbers) == (ROWS, "trips", ("year",))
 
 
+def test_columns_of_any_other_kind_are_passed_over():
+    odd = [[{"a": 1}] * 5, [np.ones(2)] * 5, [b"\xff"] * 5, [2j] * 5, [2, "a", None, (), pd.NA], ["\ud800"] * 5]
+    columns = [*(pd.Series(cells, dtype=object) for cells in odd), pd.period_range("2020", periods=5)]
+    graph = as_graph(FRAME.assign(**{f"odd {number}": cells for number, cells in enumerate(columns)}))
+    assert (rows(graph), graph.other_numbers) == (ROWS, ())
+
+
 def test_a_third_column_without_a_name_is_not_guessed(read):
     for source in (read(lines("{} {} {}"))[1], pd.DataFrame(ROWS)):
         assert (as_graph(source).weights, len(as_graph(source).other_numbers)) == (None, 1)

@@ -5,6 +5,8 @@ import pytest
 
 import rgg_graph
 from rgg_graph import InputError
+from rgg_graph.adapters.neo4j import reading
+from rgg_graph.adapters.neo4j.errors import TransactionMemoryError
 from rgg_graph.adapters.neo4j.shared_fits import Held, types_sharing_a_fit
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -40,6 +42,19 @@ def test_weights_and_directions_are_read_by_selection_and_by_query(small):
     ]:
         assert rows(small.graph(key_property="id", **options).read_graph()) == expected, options
     assert small.graph(weight_property=None).read_graph().weights is None
+
+
+def test_a_server_short_of_memory_gives_the_same_weights(small, monkeypatch):
+    graphs = small.graph(key_property="id"), small.graph(key_property="id", query=f"{PATTERN} RETURN r AS relationship")
+    expected, fetch = rows(graphs[0].read_graph()), reading._fetch
+
+    def only_singly(selection, name, transaction):
+        if not name.endswith("singly"):
+            raise TransactionMemoryError("full")
+        return fetch(selection, name, transaction)
+
+    monkeypatch.setattr(reading, "_fetch", only_singly)
+    assert [rows(stored.read_graph()) for stored in graphs] == [expected] * 2
 
 
 def test_other_numbers_are_pointed_out_but_never_our_own(small):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
@@ -57,7 +58,7 @@ def reconstruct(
         weight: The name of a column, attribute or property; a column's number, from 1; a value for each edge; or None
             to use neither weights nor repeats. By default a matrix's entries, or whatever is named "weight". The fit
             finds out whether they are strengths, lengths or neither: see `report.evidence`.
-        directed: Whether to use the edges' directions, where they say how far each node reaches.
+        directed: Whether to use the edges' directions, where they say how far each node reaches. With `link`, never.
         two_sided: Whether the starts and the ends of the edges are two kinds of node, each with ids of its own, as
             users and films are. If not given, a graph whose edges show that they are is refused.
         node_id: The vertex attribute of an igraph graph, or of a file, to use as the id; "index" for igraph's indices.
@@ -79,7 +80,7 @@ def reconstruct(
         given = with_sides(as_graph(graph, two_sided, node_id, weight), two_sided)
         if name == "likelihood":
             weighted = weight is not None and weight is not False
-            ties = read_ties(given, weighted=weighted, directed=bool(directed), seed=options.seed)
+            ties = read_ties(given, weighted=weighted, directed=bool(directed) and link is None, seed=options.seed)
         else:
             ties = _as_in_the_paper(given)
         numbered = ties.graph
@@ -87,7 +88,7 @@ def reconstruct(
             nodes, edges = numbered.node_count, numbered.adjacency.nnz // 2
             work = f"Fitting {nodes:,} nodes and {edges:,} edges"
             require_memory(peak_bytes(nodes, edges), work, "Fit a part of the graph, or use a larger machine.")
-        geometry, finding, components = fit_components(numbered, chosen, options)
+        geometry, finding, components = fit_components(numbered, chosen, replace(options, marks=ties.marks))
     unit = "mean edge length" if link is None else "the link's unit"
     report = Report(
         **vars(finding),
@@ -95,9 +96,14 @@ def reconstruct(
         unit=unit,
         components=components,
         sides=geometry.side_sizes,
-        evidence=ties.evidence,
+        evidence=_unused(ties.evidence) if finding.shape == "paths" else ties.evidence,
     )
     return Reconstruction(numbered, geometry, report, threads)
+
+
+def _unused(evidence: Evidence) -> Evidence:
+    """Hop counts have no use for weights or directions."""
+    return Evidence("ignored" if evidence.weights in ("strengths", "lengths") else evidence.weights)
 
 
 def _as_in_the_paper(graph: Graph) -> Ties:

@@ -31,13 +31,15 @@ class Method(NamedTuple):
 
 def fit_components(graph: Graph, method: Method, options: Options) -> tuple[Patchwork, Finding, Components]:
     """Fit each component that can be fitted. The finding is that of the largest of them."""
-    adjacency, keys = graph.adjacency, graph.keys
+    adjacency, options = graph.adjacency, replace(options, keys=graph.keys)
     if not adjacency.nnz:
         raise InputError(f"The graph has {adjacency.shape[0]} nodes and no edges between different nodes.")
     component = component_labels(adjacency)
     sizes = np.bincount(component)
     edges = (np.bincount(component, np.diff(adjacency.indptr)) // 2).astype(int)
-    waiting = (sizes >= FEWEST_NODES) & (edges < sizes * (sizes - 1) // 2)
+    waiting = (sizes >= FEWEST_NODES) & (
+        (edges < sizes * (sizes - 1) // 2) | bool(options.marks and len(options.marks.tops))
+    )
     if not waiting.any() and (np.count_nonzero(edges) == 1 or sizes[edges > 0].sum() < FEWEST_NODES or options.link):
         raise InputError(_why_nothing_fits(int(sizes[0])))
     part, local = np.full(len(component), NOT_FITTED, np.int32), np.zeros(len(component), np.int32)
@@ -63,7 +65,7 @@ def fit_components(graph: Graph, method: Method, options: Options) -> tuple[Patc
         nodes, waiting[label] = np.flatnonzero(component == label), False
         among, sparsity = subgraph(nodes), options.sparsity or finding.sparsity
         try:
-            fit = method.one(among, replace(options, sparsity=sparsity, keys=keys[nodes], side=sides_of(nodes, among)))
+            fit = method.one(among, replace(options.among(nodes), sparsity=sparsity, side=sides_of(nodes, among)))
         except (InputError, NoGeometryError):
             if not parts:
                 raise
@@ -80,7 +82,7 @@ def fit_components(graph: Graph, method: Method, options: Options) -> tuple[Patc
         nodes = np.flatnonzero(waiting[component])
         labels = (np.cumsum(waiting) - 1)[component[nodes]]
         among = subgraph(nodes)
-        shared = replace(options, dimension=min(finding.dimension, 3), keys=keys[nodes], side=sides_of(nodes, among))
+        shared = replace(options.among(nodes), dimension=min(finding.dimension, 3), side=sides_of(nodes, among))
         add(nodes, method.many(among, labels, edge_length, shared))
     fitted = np.bincount(component, part != NOT_FITTED) > 0
     geometry = Patchwork(component, part, local, tuple(parts), edge_length)
@@ -92,7 +94,8 @@ def fit_components(graph: Graph, method: Method, options: Options) -> tuple[Patc
 
 def _starts_first(graph: Graph, component: IntArray, side: IntArray) -> IntArray:
     """Number each component's sides so that most edges start on side 0, which tells kinds of node in a table."""
-    balance = np.bincount(component[graph.sources], side[graph.sources] - side[graph.targets], component.max() + 1)
+    sources, targets = graph.joined
+    balance = np.bincount(component[sources], side[sources] - side[targets], component.max() + 1)
     return np.where((balance > 0)[component] & (side != NO_SIDE), 1 - side, side).astype(np.int8)
 
 
@@ -111,7 +114,8 @@ def _why_nothing_fits(largest: int) -> str:
     if largest < FEWEST_NODES:
         return f"The largest component has {largest} nodes, and at least {FEWEST_NODES} are needed."
     return (
-        f"The graph is complete: each of {largest} nodes is joined to every other, so no pair is nearer than another."
+        f"The graph is complete: each of {largest} nodes is joined to every other, and no weights show which pairs "
+        "are nearer than others."
     )
 
 

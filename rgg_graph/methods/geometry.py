@@ -9,6 +9,7 @@ from scipy import sparse
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray, Link
 from rgg_graph.core.graph import edge_ends
 from rgg_graph.core.report import Finding
+from rgg_graph.methods.ties.marks import Marks
 
 
 class Geometry(ABC):
@@ -31,6 +32,10 @@ class Geometry(ABC):
     def probabilities(self, sources: IntArray, targets: IntArray) -> FloatArray:
         """Return the chance that each pair is an edge."""
 
+    def weight_chances(self, sources: IntArray, targets: IntArray, strengths: FloatArray) -> FloatArray:
+        """Return the chance that each edge has a strength at least as extreme as this, either way."""
+        return np.ones(len(sources))
+
     @abstractmethod
     def embedding(self) -> FloatArray:
         """Return points, shape (nodes, axes), whose Euclidean distances follow the geodesic ones at short range."""
@@ -38,7 +43,13 @@ class Geometry(ABC):
 
 @dataclass(frozen=True)
 class Options:
-    """The user's choices, checked; each node's side if the graph has two, and its `Graph.keys`."""
+    """The user's choices, checked; and what the graph has besides its edges.
+
+    Attributes:
+        side: Each node's side, if the graph has two.
+        keys: `Graph.keys`.
+        marks: The weights and directions, if any inform.
+    """
 
     link: Link | None = None
     sparsity: float | None = None
@@ -47,10 +58,14 @@ class Options:
     require_geometry: bool = True
     side: BoolArray | None = None
     keys: IntArray = field(default_factory=lambda: np.empty(0, np.int64))
+    marks: Marks | None = None
 
     def among(self, nodes: IntArray) -> "Options":
-        """Return the options for the part of the graph among these nodes."""
-        return replace(self, side=None if self.side is None else self.side[nodes], keys=self.keys[nodes])
+        """Return the options for the part of the graph among these nodes, which are in rising order."""
+        if len(nodes) == len(self.keys):
+            return self
+        marks = self.marks and self.marks.part(lambda matrix: matrix[nodes][:, nodes])
+        return replace(self, side=None if self.side is None else self.side[nodes], keys=self.keys[nodes], marks=marks)
 
 
 @dataclass(frozen=True, eq=False)

@@ -59,6 +59,13 @@ class Patchwork(Geometry):
             chances[alike & (self.component[sources] == self.component[targets])] = self.chance_within_a_side
         return chances
 
+    def weight_chances(self, sources: IntArray, targets: IntArray, strengths: FloatArray) -> FloatArray:
+        chances = np.ones(len(sources))
+        for index, part in enumerate(self.parts):
+            mine = np.flatnonzero(self.part[sources] == index)
+            chances[mine] = part.weight_chances(self.local[sources[mine]], self.local[targets[mine]], strengths[mine])
+        return chances
+
     def embedding(self) -> FloatArray:
         """Components may overlap, and nodes that were not fitted are at the origin."""
         pieces = [part.embedding() for part in self.parts]

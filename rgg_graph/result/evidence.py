@@ -8,8 +8,12 @@ _READINGS = {
     "strengths": "{} were used as strengths: the larger, the nearer.",
     "lengths": "{} were used as lengths: the larger, the farther.",
     "uninformative": "{} say nothing about distance, and were not used.",
-    "ignored": "{} were not used: cluster-net keeps to the paper's model, which has no weights or directions.",
+    "ignored": "{} were not used: {}.",
     "absent": "No weights were used.",
+}
+_WHY_IGNORED = {
+    "likelihood": "the distances are hop counts",
+    "cluster-net": "cluster-net keeps to the paper's model, which has no weights or directions",
 }
 
 
@@ -20,7 +24,7 @@ def evidence_in_words(graph: Graph, report: Report) -> str:
         subject = "The counts of repeated edges"
     else:
         subject = "The weights" + (f" in {graph.weight_name!r:.60}" if graph.weight_name else "")
-    sentences = [_READINGS[evidence.weights].format(subject)]
+    sentences = [_READINGS[evidence.weights].format(subject, _WHY_IGNORED[report.method])]
     if evidence.repeats and (graph.weights is not None or evidence.weights == "absent"):
         sentences.append("Repeated edges were added up.")
     if graph.no_edge_count:

@@ -20,6 +20,7 @@ from rgg_graph.core.memory import require_memory
 from rgg_graph.core.progress import stage
 from rgg_graph.core.report import Report
 from rgg_graph.methods.patchwork import NO_SIDE, Patchwork
+from rgg_graph.methods.ties.reading import edge_strengths
 from rgg_graph.queries.search import to_igraph
 from rgg_graph.result.route import Route
 from rgg_graph.result.summary import measured_rows, summarise
@@ -180,6 +181,7 @@ class Reconstruction:
     def surprising_edges(self, count: int = 100) -> pd.DataFrame:
         """Return the `count` edges that the fit finds least likely, such as shortcuts and errors in the data.
 
+        Where weights were used, so is how unlikely each edge's weight is, whether too strong or too weak.
         The columns are those of `pair_frame`. Loops, repeats and components that were not fitted are left out.
         """
         return self._pair_frame(*self._surprises(_positive("count", count)))
@@ -362,6 +364,9 @@ class Reconstruction:
         fitted = self._fitted[self._edges[0]]
         sources, targets = (ends[fitted] for ends in self._edges)
         chances = self._probabilities(sources, targets)
+        if self.report.evidence.weights in ("strengths", "lengths"):  # the edges are in the order of their keys
+            strengths = edge_strengths(self.graph, self.report.evidence)[fitted]
+            chances *= self.geometry.weight_chances(sources, targets, strengths)
         rare = lowest(chances, count)
         rare = rare[np.lexsort((-self._distances(sources[rare], targets[rare]), chances[rare]))[:count]]
         return sources[rare], targets[rare]

@@ -47,9 +47,13 @@ def fit_likelihood(adjacency: sparse.csr_array, options: Options) -> Fit:
 def fit_many(adjacency: sparse.csr_array, component: IntArray, edge_length: float, options: Options) -> Geometry:
     """Fit many small components together, and give their edges this mean length."""
     rng = np.random.default_rng(options.seed)
-    observed = hold_out(Observed(adjacency, side=options.side), options.keys, rng)
+    observed = hold_out(_observed(adjacency, options), options.keys, rng)
     geometry = fit_small(observed, component, options.dimension or 2, rng)
     return replace(geometry, scale=edge_length / mean_edge_length(adjacency, geometry))
+
+
+def _observed(adjacency: sparse.csr_array, options: Options) -> Observed:
+    return Observed(adjacency, side=options.side, marks=options.marks)
 
 
 class _Judged(NamedTuple):
@@ -66,12 +70,12 @@ def _fit(adjacency: sparse.csr_array, options: Options) -> Fit:
     rng = np.random.default_rng(options.seed)
     with stage("Looking for geometry"):
         order = neighbourly_order(adjacency)  # or every edge of a large graph would miss the cache
-        observed = hold_out(Observed(adjacency, side=options.side).among(order), options.keys[order], rng)
-        spectrum = slow_modes(observed.adjacency, rng)
+        observed = hold_out(_observed(adjacency, options).among(order), options.keys[order], rng)
+        spectrum = slow_modes(observed.strengths, rng)
         sign = examine(observed, spectrum, rng, options.require_geometry)
     if adjacency.nnz / 2 < FEWEST_EDGES_A_NODE * observed.node_count:
         fit = _hop_fit(observed.whole, options, _FEW_CYCLES, rng)
-    elif is_chain_of_cliques(observed, spectrum, rng):
+    elif not observed.scale and is_chain_of_cliques(observed, spectrum, rng):
         fit = _hop_fit(observed.whole, options, _CLIQUES, rng)
     elif sign is Sign.TOO_SMALL or observed.held_count < FEWEST_HELD:
         small = fit_small(observed, np.zeros(observed.node_count, np.int32), options.dimension or 2, rng)
@@ -89,9 +93,9 @@ def _fit(adjacency: sparse.csr_array, options: Options) -> Fit:
 
 def _choose_and_judge(observed: Observed, spectrum: Spectrum, dimension: int | None, rng: Generator) -> _Judged | None:
     """Return None for a thin graph on which hop counts predict better."""
-    if is_thin(observed):
+    if is_thin(observed) and not observed.directed:
         choice = choose_rigid(observed, dimension or growth_dimension(observed.whole.adjacency, rng), rng)
-        if choice.best.score / observed.held_count < hop_score(observed, rng):
+        if not observed.marks and choice.best.score / observed.held_count < hop_score(observed, rng):
             return None
     else:
         choice = choose(observed, spectrum, dimension, rng)
@@ -114,7 +118,7 @@ def _refine_and_measure(whole: Observed, judged: _Judged, options: Options, rng:
 
 
 def _even_if_thin(whole: Observed, fit: Fit, options: Options, rng: Generator) -> Fit:
-    if not (is_thin(whole) and isinstance(fit.geometry, Surface)):
+    if whole.marks or not (is_thin(whole) and isinstance(fit.geometry, Surface)):
         return fit
     if agrees_with_hops(whole, fit.geometry, rng):
         even = EvenEdges.of(whole, fit.geometry)

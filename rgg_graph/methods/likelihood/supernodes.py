@@ -72,6 +72,10 @@ class Tethered(Geometry):
         tethered = np.maximum(self.chances[sources], self.chances[targets])
         return np.where(tethered > 0, tethered, self.core.probabilities(self.hosts[sources], self.hosts[targets]))
 
+    def weight_chances(self, sources: IntArray, targets: IntArray, strengths: FloatArray) -> FloatArray:
+        chances = self.core.weight_chances(self.hosts[sources], self.hosts[targets], strengths)
+        return np.where(self.slack[sources] + self.slack[targets] > 0, 1, chances)
+
     def embedding(self) -> FloatArray:
         return self.scale * np.column_stack([self.core.embedding()[self.hosts], np.sqrt(self.slack)])
 

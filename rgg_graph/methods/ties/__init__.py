@@ -1,1 +1,1 @@
-"""What the rows of a graph say besides which nodes are joined: weights, repeats and directions."""
+"""What the weights and directions of a graph say, read before any method sees it."""

@@ -13,14 +13,16 @@ from rgg_graph.methods.geometry import Geometry
 from rgg_graph.methods.likelihood.inference.ensemble import Ensemble
 from rgg_graph.methods.likelihood.inference.even_edges import EvenEdges
 from rgg_graph.methods.likelihood.inference.hop_counts import HopCounts
-from rgg_graph.methods.likelihood.inference.surface import Surface
+from rgg_graph.methods.likelihood.inference.surface import Surface, Weights
 from rgg_graph.methods.likelihood.manifold.curved import Curved
 from rgg_graph.methods.likelihood.manifold.geodesics import Detours
 from rgg_graph.methods.likelihood.manifold.interface import Manifold
 from rgg_graph.methods.likelihood.manifold.rigid import Flat, Sphere, Torus
 from rgg_graph.methods.likelihood.model.link import DISTANCES, LearnedLink
+from rgg_graph.methods.likelihood.model.predictor import NO_VALUES
 from rgg_graph.methods.likelihood.supernodes import Tethered
 from rgg_graph.methods.simd import WIDE, padded
+from rgg_graph.methods.ties.ranking import LEVELS, WEAKEST
 from rgg_graph.result.saved.fields import Fields
 
 Record = dict[str, Any]
@@ -54,8 +56,11 @@ def _write_surface(surface: Surface) -> Record:
     manifold = surface.manifold
     detours = getattr(manifold, "detours", None)
     return take(surface, "effects variances drift scale_error scale") | {
+        "reaches": surface.reaches if len(surface.reaches) else None,
+        "weights": (weights := surface.weights)
+        and take(weights, "effects cuts relative tops") | {"link": _write_link(weights.link)},
         "points": surface.points[:, : manifold.axis_count],
-        "link": {"distances": DISTANCES, "logits": surface.link.logits},
+        "link": _write_link(surface.link),
         "manifold": {
             "kind": manifold.name,
             "dimension": manifold.dimension,
@@ -69,20 +74,39 @@ def _write_surface(surface: Surface) -> Record:
 def _read_surface(stored: Fields, count: int) -> Surface:
     points, drift = (stored.floats(name, count, None) for name in ("points", "drift"))
     stored.require(max(points.shape[1], drift.shape[1]) <= WIDE, "points")
-    link, variances = stored.record("link"), stored.floats("variances", count, dtype=np.float32)
-    grid = link.floats("distances", None)
-    link.require(len(grid) > 1 and (np.diff(grid) > 0).all(), "distances")
+    variances = stored.floats("variances", count, dtype=np.float32)
+    reaches = stored.floats("reaches", count, dtype=np.float32) if stored.has("reaches") else NO_VALUES
     stored.require((variances >= 0).all(), "variances")
     return Surface(
         manifold=_read_manifold(stored.record("manifold"), points),
         points=padded(points),
         effects=stored.floats("effects", count, dtype=np.float32),
-        link=LearnedLink(np.interp(DISTANCES**2, grid**2, link.floats("logits", len(grid)))),
+        link=_read_link(stored.record("link")),
         variances=variances,
         drift=padded(drift),
         scale_error=stored.size("scale_error"),
         scale=stored.size("scale"),
+        reaches=reaches,
+        weights=_read_weights(stored.record("weights"), count, len(reaches) > 0) if stored.has("weights") else None,
     )
+
+
+def _write_link(link: LearnedLink) -> Record:
+    return {"distances": DISTANCES, "logits": link.logits}
+
+
+def _read_link(stored: Fields) -> LearnedLink:
+    grid = stored.floats("distances", None)
+    stored.require(len(grid) > 1 and (np.diff(grid) > 0).all(), "distances")
+    return LearnedLink(np.interp(DISTANCES**2, grid**2, stored.floats("logits", len(grid))))
+
+
+def _read_weights(stored: Fields, count: int, has_reaches: bool) -> Weights:
+    cuts, tops = stored.floats("cuts", LEVELS, 2, dtype=np.float32), stored.array("tops", "f", None)
+    stored.require(WEAKEST + len(tops) < LEVELS, "tops")
+    stored.require((relative := stored.value("relative", bool)) <= has_reaches, "relative")
+    effects = stored.floats("effects", count, dtype=np.float32)
+    return Weights(_read_link(stored.record("link")), effects, cuts, relative, tops)
 
 
 def _read_manifold(stored: Fields, points: np.ndarray) -> Manifold:

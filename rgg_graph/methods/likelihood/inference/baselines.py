@@ -1,5 +1,7 @@
 """Rivals without geometry: degrees alone, and degrees with communities."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,17 +9,22 @@ from scipy import sparse
 from scipy.special import expit
 
 from rgg_graph.core.arrays import FloatArray, IntArray
+from rgg_graph.methods.likelihood.model.levels import EDGES_TO_LEARN_ON, first_levels, fit_levels, log_chances
 from rgg_graph.methods.likelihood.model.observed import Observed
+from rgg_graph.methods.ties.ranking import scores_of
 
 # Nodes are pooled in classes this wide in log degree, and in the log of their block's size.
 _CLASS_WIDTH = 0.35
+# Enough for the mean weight between each two of some dozens of blocks.
+_EDGES_FOR_KINDS = 200_000
 
 
 class Rival(NamedTuple):
-    """A model's held-out log-likelihood, and its log-odds on the held-out edges."""
+    """A model's held-out log-likelihood, and its `Prediction`."""
 
     score: float
     held_logits: FloatArray
+    held_levels: FloatArray | float
 
 
 def degrees_only(observed: Observed) -> Rival:
@@ -28,14 +35,19 @@ def block_model(observed: Observed, blocks: IntArray) -> Rival:
     """A degree-corrected block model, in which each pair of blocks has an affinity of its own."""
     blocks = np.unique(2 * blocks + _sides(observed), return_inverse=True)[1]
     first, classes = _classes(observed, blocks)
-    between = _count(blocks, *observed.edges[:2])
+    between = _count(blocks, *observed.ties[:2])
     affinity = np.log((between + 0.5) / np.outer(between.sum(axis=0), between.sum(axis=0)))
     affinity = affinity[np.ix_(blocks[first], blocks[first])]
     sizes = np.bincount(classes)
-    unseen = np.outer(sizes, sizes) - np.diag(sizes) - _count(classes, *observed.edges[:2])
-    held = _count(classes, *observed.held[:2])
+    unseen = (1 + observed.directed) * (np.outer(sizes, sizes) - np.diag(sizes)) - _count(classes, *observed.ties[:2])
+    held = _count(classes, *observed.held_ties[:2])
     score, logits = _fit(observed, first, classes, [affinity - affinity.mean()], held, unseen)
-    return Rival(score, logits[classes[observed.held.sources], classes[observed.held.targets]])
+    sources, targets = observed.held_ties[:2]
+    size = blocks.max() + 1
+    of_levels = _held_levels(
+        observed, lambda u, v: np.minimum(blocks[u], blocks[v]) * size + np.maximum(blocks[u], blocks[v])
+    )
+    return Rival(score + float(np.sum(of_levels)), logits[classes[sources], classes[targets]], of_levels)
 
 
 def planted_model(observed: Observed, blocks: IntArray) -> Rival:
@@ -49,13 +61,33 @@ def planted_model(observed: Observed, blocks: IntArray) -> Rival:
         same = blocks[sources] == blocks[targets]
         return np.array([_count(classes, sources[which], targets[which]) for which in (~same, same)])
 
-    unseen = np.array([np.outer(sizes, sizes) - together, together - np.diag(sizes)])
-    unseen -= apart_and_together(*observed.edges[:2])
+    unseen = (1 + observed.directed) * np.array([np.outer(sizes, sizes) - together, together - np.diag(sizes)])
+    unseen -= apart_and_together(*observed.ties[:2])
     within = np.arange(2.0)[:, None, None]
     terms = [within, within * (size[first] + size[first, None] - 2 * size.mean())]
-    score, logits = _fit(observed, first, classes, terms, apart_and_together(*observed.held[:2]), unseen)
-    sources, targets = observed.held[:2]
-    return Rival(score, logits[(blocks[sources] == blocks[targets]).astype(int), classes[sources], classes[targets]])
+    score, logits = _fit(observed, first, classes, terms, apart_and_together(*observed.held_ties[:2]), unseen)
+    sources, targets = observed.held_ties[:2]
+    logits = logits[(blocks[sources] == blocks[targets]).astype(int), classes[sources], classes[targets]]
+    of_levels = _held_levels(observed, lambda u, v: (blocks[u] == blocks[v]).astype(int))
+    return Rival(score + float(np.sum(of_levels)), logits, of_levels)
+
+
+def _held_levels(observed: Observed, kind_of: Callable[[IntArray, IntArray], IntArray]) -> FloatArray | float:
+    """Predict the levels of held-out edges from how strong their ends' edges are, and those of their kind."""
+    if not (scale := observed.scale):
+        return 0.0
+    start, held = first_levels(scale, observed.ties, observed.node_count), observed.held_ties
+    seen = observed.ties.part(slice(None, None, 1 + observed.edge_count // _EDGES_FOR_KINDS))
+    kinds, held_kinds = kind_of(*seen[:2]), kind_of(*held[:2])
+    residuals = scores_of(scale.shares)[seen.levels] - start.own[seen.sources] - start.own[seen.targets]
+    size = max(kinds.max(), held_kinds.max()) + 1
+    means = np.bincount(kinds, residuals, size) / (np.bincount(kinds, minlength=size) + 1)
+    sums = np.column_stack([means[held_kinds], start.own[held.sources] + start.own[held.targets]])
+    some = slice(None, None, 1 + len(sums) // EDGES_TO_LEARN_ON)
+    unit = replace(start, own=np.ones(1, np.float32))  # so that the fit returns its coefficient
+    found = fit_levels(scale, held.levels[some], np.ones(len(sums[some])), sums[some], unit)
+    predictors = found.link(np.ones(1)) + sums @ np.r_[found.coupling, found.own]
+    return log_chances(predictors, found.cuts, held.levels)
 
 
 def _sides(observed: Observed) -> IntArray:

@@ -20,8 +20,9 @@ def lead_of_common_neighbours(best: Candidate, rng: Generator) -> tuple[float, f
     """
     observed, degrees = best.observed, best.observed.degrees
     adjacency, steps = observed.adjacency, 2 if observed.side is None else 3
-    chosen, flipped = rng.permutation(observed.held_count)[:_MOST_EDGES], rng.random(observed.held_count) < 0.5
-    sources, targets = (ends[chosen] for ends in np.where(flipped, observed.held[:2], observed.held[1::-1]))
+    held, ways = observed.held_ties, 1 + observed.directed
+    chosen, kept = rng.permutation(len(held.sources))[:_MOST_EDGES], rng.random(len(held.sources)) < ways / 2
+    sources, targets = (ends[chosen] for ends in np.where(kept, held[:2], held[1::-1]))
     paths = degrees
     for _ in range(steps - 1):
         paths = adjacency @ paths
@@ -45,6 +46,6 @@ def lead_of_common_neighbours(best: Candidate, rng: Generator) -> tuple[float, f
     found = shared[rows, targets].astype(int)
     rates = np.bincount(found, minlength=class_count) / np.maximum(exposure.sum(axis=0), 1)
     theirs = np.log(rates[found] * weights[targets] / (exposure @ rates))
-    expected = best.latest.information.degrees[sources] * (1 - observed.kept) / observed.kept
+    expected = best.latest.information.degrees[sources] / ways * (1 - observed.kept) / observed.kept
     leads = theirs - (log_expit(best.held_logits[chosen]) - np.log(expected + 1e-6))
     return float(leads.mean()), float(leads.std() / np.sqrt(count))

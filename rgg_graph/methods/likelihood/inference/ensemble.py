@@ -32,5 +32,8 @@ class Ensemble(Geometry):
     def probabilities(self, sources: IntArray, targets: IntArray) -> FloatArray:
         return np.mean([member.probabilities(sources, targets) for member in self.members], axis=0)
 
+    def weight_chances(self, sources: IntArray, targets: IntArray, strengths: FloatArray) -> FloatArray:
+        return np.mean([member.weight_chances(sources, targets, strengths) for member in self.members], axis=0)
+
     def embedding(self) -> FloatArray:
         return np.hstack([member.embedding() for member in self.members]) / np.sqrt(len(self.members))

@@ -43,6 +43,8 @@ def _sign(observed: Observed, spectrum: Spectrum, rng: Generator) -> Sign:
         return Sign.TOO_SMALL
     score = nearness_score(observed, spectrum, rng) if held >= FEWEST_HELD else 0
     # A dense graph has too few missing edges to exchange ends with, but in it chance has a sharp limit.
+    if observed.scale:  # weights are used only if they passed a test of their own
+        return Sign.SOME
     if score > _SIGNIFICANT or (observed.density > _DENSE and spectrum.values[0] > _BEYOND_CHANCE * spectrum.bulk):
         return Sign.SOME
     whole = observed.whole

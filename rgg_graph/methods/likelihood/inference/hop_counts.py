@@ -15,7 +15,7 @@ from rgg_graph.core.report import LinkCurve
 from rgg_graph.methods.geometry import Geometry
 from rgg_graph.methods.likelihood.manifold.cells import subsample
 from rgg_graph.methods.likelihood.model.observed import Observed
-from rgg_graph.methods.likelihood.selection.starts import hop_places
+from rgg_graph.methods.likelihood.selection.starts import path_places
 from rgg_graph.methods.simd import NARROW
 from rgg_graph.queries.search import component_labels, hop_counts, path_lengths, to_igraph
 
@@ -58,9 +58,9 @@ class HopCounts(Geometry):
 
     def embedding(self) -> FloatArray:
         component = component_labels(simple_adjacency(self.node_count, self.sources, self.targets))
-        return self.scale * hop_places(self.sources, self.targets, component, NARROW, np.random.default_rng(0)).astype(
-            float
-        )
+        return self.scale * path_places(
+            self.sources, self.targets, None, component, NARROW, np.random.default_rng(0)
+        ).astype(float)
 
     def link_curve(self) -> LinkCurve:
         return LinkCurve(self.scale * np.arange(len(self.chances) + 1.0), np.r_[1, self.chances])

@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from rgg_graph.core.progress import stage
 from rgg_graph.methods.likelihood.inference import standard_errors
-from rgg_graph.methods.likelihood.inference.surface import Surface
+from rgg_graph.methods.likelihood.inference.surface import Surface, Weights
 from rgg_graph.methods.likelihood.model.link import LearnedLink
 from rgg_graph.methods.likelihood.model.observed import Observed
 from rgg_graph.methods.likelihood.model.predictor import OFFSETS
@@ -16,6 +16,7 @@ from rgg_graph.methods.likelihood.solver.rounds import Round, begin_round, refin
 
 # The last round has this many sampled pairs for each edge, which add about 1 % to the error, and this many sweeps.
 _LAST_RATE, _LAST_SWEEPS = 8.0, 14
+DR, DS, DRATE = 2, 25, 6.0
 # Rounds before it on a slow graph, where effects and places stand in for each other or regions hang on single edges.
 _SLOW_ROUNDS = 8
 # Between these mean chances of an edge, the link passes from the held-out one to that of the seen edges.
@@ -26,6 +27,8 @@ def refine_on_all_edges(whole: Observed, parameters: Parameters, slow: bool, rng
     """Return the final fit, with each node moved from its likeliest place towards its mean one."""
     with stage("Fitting all edges"):
         parameters = refine(whole, parameters, rng, _SLOW_ROUNDS if slow else int(parameters.hubs), _LAST_RATE)
+        for _ in range(DR if whole.directed else 0):
+            parameters = begin_round(whole, parameters, rng, DRATE).descend(sweeps=DS)
         last = begin_round(whole, relocated(whole, parameters, rng), rng, _LAST_RATE)
         parameters = shrunk(whole, last.descend(sweeps=_LAST_SWEEPS)).rescaled(whole)
         return begin_round(whole, parameters, rng, drawn=last.sample)
@@ -43,7 +46,16 @@ def measure(fit: Round, rng: Generator) -> Surface:
             variances=1 / information,
             drift=standard_errors.drift(fit, information),
             scale_error=standard_errors.scale_error(fit),
+            reaches=fit.parameters.reaches,
+            weights=_weights(fit),
         )
+
+
+def _weights(fit: Round) -> Weights | None:
+    levels, marks = fit.parameters.levels, fit.observed.marks
+    if not (levels and marks):
+        return None
+    return Weights(levels.link, levels.effects(fit.parameters.effects), levels.cuts, levels.relative, marks.tops)
 
 
 def _predictive_link(fit: Round) -> LearnedLink:

@@ -26,9 +26,12 @@ def information(fit: Round) -> FloatArray:
     """
     manifold, points = fit.parameters.manifold, fit.parameters.points
     on_position, degrees = fit.information.on_position, fit.observed.degrees
-    found = on_position * (degrees + 0.5) / (fit.information.degrees + 0.5)
-    found *= (1 + _CERTAINTY_BONUS * fit.certainty**4) / (_CURVED_VARIANCE if isinstance(manifold, Curved) else 1)
+    found = on_position * (fit.observed.tie_counts + 0.5) / (fit.information.degrees + 0.5)
+    found = found * (1 + _CERTAINTY_BONUS * fit.certainty**4) + fit.information.from_weights
+    found /= _CURVED_VARIANCE if isinstance(manifold, Curved) else 1
     usual_edge = np.sqrt(squared_lengths(fit.observed.some_edges, points)).mean()
+    if fit.observed.directed:
+        usual_edge = np.exp(fit.parameters.reaches)
     return np.maximum(found, np.minimum(degrees, 2) * manifold.dimension / (4 * usual_edge**2)).astype(np.float32)
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -13,12 +14,24 @@ from rgg_graph.core.compiled import chunks, in_parallel
 from rgg_graph.core.report import LinkCurve
 from rgg_graph.methods.geometry import Geometry
 from rgg_graph.methods.likelihood.manifold.interface import Manifold
+from rgg_graph.methods.likelihood.model.levels import two_sided_tails
 from rgg_graph.methods.likelihood.model.link import DISTANCES, LearnedLink
-from rgg_graph.methods.likelihood.model.predictor import Pairs, pair_logits, squared_lengths
+from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Pairs, pair_logits, squared_lengths
+from rgg_graph.methods.ties.ranking import levels_of
 
 _PAIRS_A_CHUNK = 1 << 16  # whose temporary arrays stay in the cache
 # On a line no error is sideways, but two near nodes may have changed places, which is worth this many directions.
 _LEAST_SIDEWAYS = 0.3
+
+
+class Weights(NamedTuple):
+    """A `LevelModel` with each node's whole effect, and the `Marks.tops` that turn strengths into its levels."""
+
+    link: LearnedLink
+    effects: FloatArray
+    cuts: FloatArray
+    relative: bool
+    tops: FloatArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +43,8 @@ class Surface(Geometry):
         drift: Points whose squared distances are the variance that builds up along the way between two nodes.
         scale_error: The relative error that all distances share.
         scale: Turns the fit's unit into the user's.
+        reaches: The log of each node's reach; empty without directions.
+        weights: What it expects of the weights, if they were used.
     """
 
     manifold: Manifold
@@ -40,6 +55,8 @@ class Surface(Geometry):
     drift: FloatArray
     scale_error: float
     scale: float = 1.0
+    reaches: FloatArray = field(default_factory=lambda: NO_VALUES)
+    weights: Weights | None = None
 
     def distances(self, sources: IntArray, targets: IntArray) -> FloatArray:
         """The mean of the distance over the errors of both ends: a sideways error can only lengthen it."""
@@ -60,10 +77,23 @@ class Surface(Geometry):
 
     def probabilities(self, sources: IntArray, targets: IntArray) -> FloatArray:
         def chances(pairs: Pairs) -> FloatArray:
-            squares = self.geodesics(pairs) ** 2 if self.manifold.wide else squared_lengths(pairs, self.points)
-            return expit(pair_logits(pairs, squares, self.effects, self.link.lines))
+            first, *other = map(expit, self._logits(pairs, self.link, self.effects, len(self.reaches) > 0))
+            return first + other[0] * (1 - first) if other else first
 
         return _in_chunks(chances, sources, targets)
+
+    def weight_chances(self, sources: IntArray, targets: IntArray, strengths: FloatArray) -> FloatArray:
+        if not (model := self.weights):
+            return super().weight_chances(sources, targets, strengths)
+        pairs, levels = Pairs(sources.astype(np.int32), targets.astype(np.int32)), levels_of(strengths, model.tops)
+        ways = self._logits(pairs, model.link, model.effects, model.relative)
+        return np.max([two_sided_tails(predictors, model.cuts, levels) for predictors in ways], axis=0)
+
+    def _logits(self, pairs: Pairs, link: LearnedLink, effects: FloatArray, relative: bool) -> list[FloatArray]:
+        """Return the predictor of each pair or, `relative` to a reach, that from each of its ends."""
+        squares = self.geodesics(pairs) ** 2 if self.manifold.wide else squared_lengths(pairs, self.points)
+        ways = [squares * np.exp(-2 * self.reaches[end]) for end in pairs[:2]] if relative else [squares]
+        return [pair_logits(pairs, way, effects, link.lines) for way in ways]
 
     def embedding(self) -> FloatArray:
         return self.scale * self.points[:, self.points.any(axis=0)].astype(float)

@@ -28,7 +28,7 @@ _EVEN_DEGREES, _FEWEST_ACROSS = 0.5, 6
 def held_out_figures(best: Candidate) -> HeldOut:
     """Return the gain over degrees, and observed against predicted by distance, in the fit's own unit."""
     observed = best.observed
-    baseline, baseline_logits = degrees_only(observed)
+    baseline = degrees_only(observed)
     (held, unseen), link, share = best.latest.held_counts, best.latest.link, 1 - observed.kept
     unseen = np.maximum(unseen, held)
     predicted = unseen * expit(link.logits[:, None] + OFFSETS + np.log(share))
@@ -40,8 +40,9 @@ def held_out_figures(best: Candidate) -> HeldOut:
     pairs, lengths, *counts = (column[columns[0] >= 1] for column in columns)
     # Back from the chance of a held-out edge among unseen pairs to the chance of an edge.
     chances = [count / (share * pairs + (1 - share) * count) for count in counts]
-    gain, error = best.score - baseline, best.noise(baseline_logits)
-    spread = np.std(best.held_logits - baseline_logits) * np.sqrt(observed.held_count)
+    gain, error = best.score - baseline.score, best.noise(baseline)
+    spread = np.std(best.held_logits + best.held_levels - baseline.held_logits - baseline.held_levels)
+    spread *= np.sqrt(len(best.held_logits))
     return HeldOut(
         observed.held_count,
         gain / observed.held_count,
@@ -61,7 +62,7 @@ def judge(choice: Choice, spectrum: Spectrum, figures: HeldOut, rng: Generator) 
         (best, block_model(observed, spectral_blocks(spectrum, rng))),
         (local, planted_model(local.observed, voted_blocks(local.observed))),
     ):
-        if fit.score - rival.score < _AS_WELL * figures.gain * fit.observed.held_count + fit.noise(rival.held_logits):
+        if fit.score - rival.score < _AS_WELL * figures.gain * fit.observed.held_count + fit.noise(rival):
             return "weak", "Distances predict held-out edges, but communities with no geometry predict them as well."
     camps = block_model(observed, two_camps(observed, spectrum))
     if dimension > 1 and best.score - camps.score < _BEYOND_CAMPS * figures.gain * figures.edges:
@@ -71,6 +72,6 @@ def judge(choice: Choice, spectrum: Spectrum, figures: HeldOut, rng: Generator) 
     if observed.whole_degrees.std() < _EVEN_DEGREES and observed.node_count < _FEWEST_ACROSS**dimension:
         return "weak", "The graph is a lattice only a few nodes across, as a hypercube is, which shows no manifold."
     lead, error = lead_of_common_neighbours(local, rng)
-    if lead > error:
+    if lead - np.mean(local.held_levels - degrees_only(local.observed).held_levels) > error:
         return "weak", "Distances predict held-out edges, but the number of common neighbours predicts them better."
     return "geometric", f"Distances in dimension {dimension} predict held-out edges better than degrees or communities."

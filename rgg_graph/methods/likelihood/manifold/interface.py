@@ -76,6 +76,10 @@ class Manifold(ABC):
         """One over the squared length of a chord that has no part along the manifold; 0 if there is none."""
         return 0.0
 
+    def conformal_fields(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Return ways to move the points that keep all angles, (ways, points, axes), and how much each swells them."""
+        return np.zeros((0, *points.shape), np.float32), np.zeros((0, len(points)), np.float32)
+
     def geodesics(self, pairs: Pairs, points: FloatArray) -> FloatArray:
         return self.arcs(np.sqrt(squared_lengths(pairs, points)))
 

@@ -14,6 +14,8 @@ from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Pairs, squar
 
 # Fitting the shape of a start needs no more points than this.
 _POINTS_FITTED = 5000
+# Polynomials of higher degree are stiff enough for a plain descent.
+_CONFORMAL_FIELDS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,22 @@ class Flat(Manifold):
     def embed(self, start: FloatArray) -> FloatArray:
         points = start[:, : self.dimension]
         return points - points.mean(axis=0)
+
+    def conformal_fields(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """By Liouville's theorem only inversions keep angles, except in the plane, where every polynomial does."""
+        centred = points - points.mean(axis=0)
+        radius = np.sqrt(np.square(centred).sum(axis=1).max())
+        units, axes = centred / radius, np.eye(points.shape[1], dtype=np.float32)
+        if self.dimension > 2:
+            swells = 2 * units.T[: self.dimension]
+            inward = np.square(units).sum(axis=1)[:, None] * axes[: self.dimension, None]
+            return radius * (swells[:, :, None] * units - inward), swells
+        places, powers = units[:, 0] + 1j * units[:, 1], np.arange(2, 2 + _CONFORMAL_FIELDS // self.dimension)
+        slopes = np.array(
+            [turn * places ** (power - 1) for turn in (1, 1j)[: self.dimension] for power in powers.tolist()]
+        )
+        shifts = radius * slopes * places / np.tile(powers, self.dimension).astype(np.float32)[:, None]
+        return shifts.real[:, :, None] * axes[0] + shifts.imag[:, :, None] * axes[1], slopes.real
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +84,12 @@ class Sphere(_Round):
 
     def sized_for(self, points: FloatArray) -> Self:
         return replace(super().sized_for(points), wide=False)
+
+    def conformal_fields(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Towards each pole."""
+        units, poles = points / np.float32(self.radii[0]), np.eye(points.shape[1], dtype=np.float32)[: self.axis_count]
+        swells = -units.T[: self.axis_count]
+        return np.float32(self.radii[0]) * (poles[:, None] + swells[:, :, None] * units), swells
 
     @property
     def bend(self) -> float:

@@ -35,3 +35,12 @@ class EffectPrior:
     def next_variance(self, effects: FloatArray, information: FloatArray) -> float:
         """MacKay's update: the spread of the effects over the share of them that the data determine."""
         return float(np.clip(effects.var() / (information / (information + self.precision)).mean(), 1e-3, 4))
+
+
+class ReachPrior:
+    """Flat, since a prior that smoothed the reaches would even out the density."""
+
+    precision = 0.0
+
+    def gradient(self, reaches: FloatArray) -> float:
+        return 0.0

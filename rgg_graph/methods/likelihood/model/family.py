@@ -38,6 +38,11 @@ def bernoulli(kept: float) -> Family:
     return Family(*np.array([absent, chance - 1 - absent, absent * (1 - chance), kept * chance], np.float32))
 
 
+_CHANCES = expit(LOGITS).astype(np.float32)
+# For the level of an edge. The predictor adds these up at the level's two cuts, less at the cut-off.
+ORDINAL = Family(0 * _CHANCES, _CHANCES, _CHANCES * (1 - _CHANCES), 0 * _CHANCES)
+
+
 def absent_loss(logits: FloatArray) -> FloatArray:
     """Return what a pair pays for being no edge. An edge pays that, less its log-odds."""
     return np.logaddexp(0, logits)

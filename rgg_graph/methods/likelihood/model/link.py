@@ -11,6 +11,7 @@ from scipy.special import expit
 from rgg_graph.core.arrays import FloatArray
 from rgg_graph.core.compiled import kernel
 from rgg_graph.methods.likelihood.model.family import absent_loss
+from rgg_graph.methods.likelihood.model.newton import minimise
 
 # The link is tabulated on the float32 numbers with four bits of mantissa, so a squared distance finds its bin by a
 # shift. With a typical edge of length 1, the bins are about 2 % wide and reach from 0.016 to 4,000.
@@ -32,8 +33,6 @@ _LEVEL_PRECISION = 0.05
 _LONG_EDGES, _FENCE = (0.7, 0.9), 2.0
 # In nats a median edge. Much more would make the descent unsteady.
 _PULL = 16.0
-# Newton's method stops after this many steps, or when one gains fewer nats than this.
-_MOST_STEPS, _ENOUGH = 40, 0.02
 # Higher odds change no fit. There is no lowest: a link that went flat would let go of an edge that is stretched.
 _HIGHEST_LOGIT = 12.0
 
@@ -52,6 +51,10 @@ class LearnedLink:
 
     def __call__(self, distances: FloatArray) -> FloatArray:
         return np.interp(distances, DISTANCES, self.logits)
+
+    def rescaled(self, unit: float, shift: float) -> LearnedLink:
+        """Return the link for distances in this unit, and for effects that are each less by `shift`."""
+        return LearnedLink(self(DISTANCES * unit) + 2 * shift)
 
     def without_tail(self, lengths: FloatArray) -> LearnedLink:
         """Return the link that falls steeply beyond the usual `lengths` of edges, and so pulls a stretched one in."""
@@ -72,33 +75,33 @@ def fit_link(edge_counts: FloatArray, pair_counts: FloatArray, offsets: FloatArr
     bins, columns = np.nonzero((pair_counts > 0) | (edge_counts > 0))
     pairs, offsets = np.maximum(pair_counts, edge_counts)[bins, columns], offsets[columns]
     edges = edge_counts.sum(axis=1)
-    basis = _basis(edges)
-    change = np.diff(np.eye(basis.shape[1])[1:], axis=0)
-    prior = _STIFFNESS * change.T @ change + 1e-4 * np.eye(basis.shape[1])
+    basis = falling_basis(edges)
+    prior = 1e-4 * np.eye(basis.shape[1])
+    prior[1:, 1:] += _STIFFNESS * smoothness(len(prior) - 1)
     prior[0, 0] = _LEVEL_PRECISION
 
     def loss(coefficients: FloatArray) -> float:
         logits = basis @ coefficients
         return pairs @ absent_loss(logits[bins] + offsets) - edges @ logits + coefficients @ prior @ coefficients / 2
 
-    weighted = basis.T * (edges + 1e-3 * (np.bincount(bins, minlength=len(basis)) > 0))
-    coefficients = np.linalg.solve(weighted @ basis + prior, weighted @ start.logits)
-    coefficients[1:] = np.maximum(coefficients[1:], 0)
-    current = loss(coefficients)
-    for _ in range(_MOST_STEPS):
+    def derivatives(coefficients: FloatArray) -> tuple[FloatArray, FloatArray]:
         chance = expit((basis @ coefficients)[bins] + offsets)
         means, variances = (np.bincount(bins, pairs * share, len(basis)) for share in (chance, chance * (1 - chance)))
-        gradient = basis.T @ (means - edges) + prior @ coefficients
-        step = _step_keeping_slopes(coefficients, gradient, (basis.T * variances) @ basis + prior)
-        while (trial := loss(coefficients + step)) > current and np.abs(step).max() > 1e-6:
-            step /= 2
-        coefficients, gain, current = coefficients + step, current - trial, trial
-        if gain < _ENOUGH:
-            break
+        return basis.T @ (means - edges) + prior @ coefficients, (basis.T * variances) @ basis + prior
+
+    weighted = basis.T * (edges + 1e-3 * (np.bincount(bins, minlength=len(basis)) > 0))
+    first = np.linalg.solve(weighted @ basis + prior, weighted @ start.logits)
+    coefficients = minimise(loss, derivatives, first, np.arange(len(first)) > 0)
     return LearnedLink(np.minimum(basis @ coefficients, _HIGHEST_LOGIT))
 
 
-def _basis(edges_by_bin: FloatArray) -> FloatArray:
+def smoothness(count: int) -> FloatArray:
+    """Return the quadratic form that sums the squared changes from each of some slopes to the next."""
+    changes = np.diff(np.eye(count), axis=0)
+    return changes.T @ changes
+
+
+def falling_basis(edges_by_bin: FloatArray) -> FloatArray:
     """Return a constant, then falling curves whose slopes in log distance are hat functions."""
     share = np.cumsum(edges_by_bin) / edges_by_bin.sum()
     median = max(DISTANCES[np.searchsorted(share, 0.5)], DISTANCES[2])
@@ -109,18 +112,3 @@ def _basis(edges_by_bin: FloatArray) -> FloatArray:
     hats = np.column_stack([np.interp(middles, knots, row) for row in np.eye(len(knots))])
     falls = np.vstack([np.zeros(len(knots)), np.cumsum(hats * np.diff(axis)[:, None], axis=0)])
     return np.column_stack([np.ones(len(axis)), -falls])
-
-
-def _step_keeping_slopes(coefficients: FloatArray, gradient: FloatArray, hessian: FloatArray) -> FloatArray:
-    """Return a Newton step that leaves no slope negative."""
-    bounded = np.arange(len(gradient)) > 0
-    held = bounded & (coefficients <= 0) & (gradient > 0)
-    while True:
-        step = np.where(held, -coefficients, 0)
-        free = ~held
-        step[free] = -np.linalg.solve(hessian[np.ix_(free, free)], (gradient + hessian @ step)[free])
-        crossing = bounded & free & (coefficients + step < 0)
-        if not crossing.any():
-            return step
-        room = np.where(crossing, coefficients / np.maximum(-step, 1e-300), np.inf)
-        held[room.argmin()] = True

@@ -13,7 +13,10 @@ from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.core.compiled import BLOCKS
 from rgg_graph.core.graph import edge_ends, simple_adjacency
 from rgg_graph.methods.likelihood.model.growth import grows_as_in_space
+from rgg_graph.methods.likelihood.model.levels import Scale
 from rgg_graph.methods.likelihood.model.predictor import NO_PAIRS, Pairs
+from rgg_graph.methods.ties.marks import Marks
+from rgg_graph.methods.ties.ranking import as_strengths
 from rgg_graph.queries.search import component_labels, hop_counts, joining_edges, to_igraph
 
 # Below this mean degree a geometric graph has holes, and its slow modes are too noisy to rank edges by.
@@ -40,6 +43,7 @@ class Observed:
         side: Each node's side in a two-sided graph, or None.
         sizes: At a coarse level, how many nodes each one stands for; otherwise None.
         all_short: Whether the graph is known to have no long edges, true or false.
+        marks: The weights and directions of all edges, seen or not, if any inform.
     """
 
     adjacency: sparse.csr_array
@@ -47,21 +51,30 @@ class Observed:
     side: BoolArray | None = None
     sizes: FloatArray | None = None
     all_short: bool = False
+    marks: Marks | None = None
 
     def among(self, nodes: IntArray) -> Observed:
         """Return the part of the graph among these nodes, numbered in their order."""
         number = np.full(self.node_count, -1, np.int32)
         number[nodes] = np.arange(len(nodes))
-        rows = self.adjacency[nodes]
         ends = number[self.held.sources], number[self.held.targets]
         inside = np.minimum(*ends) >= 0
-        if len(nodes) < self.node_count:
-            rows = rows[:, nodes]
-        else:
+
+        def part(matrix: sparse.csr_array) -> sparse.csr_array:
+            rows = matrix[nodes]
+            if len(nodes) < self.node_count:
+                return rows[:, nodes]
             rows = sparse.csr_array((rows.data, number[rows.indices], rows.indptr), rows.shape)
             rows.sort_indices()
-        side = None if self.side is None else self.side[nodes]
-        return replace(self, adjacency=rows, held=Pairs(ends[0][inside], ends[1][inside]), side=side)
+            return rows
+
+        return replace(
+            self,
+            adjacency=part(self.adjacency),
+            held=Pairs(ends[0][inside], ends[1][inside]),
+            side=None if self.side is None else self.side[nodes],
+            marks=self.marks and self.marks.part(part),
+        )
 
     def seeing(self, positions: IntArray) -> Observed:
         """Return the graph with the held-out edges at these positions put back."""
@@ -118,6 +131,45 @@ class Observed:
         return Pairs(*ends) if self.sizes is None else Pairs(*ends, self.adjacency[ends].astype(np.float32))
 
     @cached_property
+    def ties(self) -> Pairs:
+        """What the likelihood sums over: the seen edges with their levels, in each direction that they have."""
+        return _marked(self.adjacency, self.marks) if self.marks else self.edges
+
+    @cached_property
+    def held_ties(self) -> Pairs:
+        return _marked(simple_adjacency(self.node_count, *self.held[:2]), self.marks) if self.marks else self.held
+
+    @cached_property
+    def tie_counts(self) -> FloatArray:
+        """The degrees, with an edge that points both ways counted twice."""
+        if not self.directed:
+            return self.degrees
+        return np.bincount(np.concatenate(self.ties[:2]), minlength=self.node_count).astype(np.float32)
+
+    @property
+    def directed(self) -> bool:
+        return bool(self.marks and self.marks.directed)
+
+    @property
+    def lengths(self) -> FloatArray | None:
+        """The length of each of `edges`, where the weights are lengths."""
+        if not self.marks or self.marks.lengths is None:
+            return None
+        return self.marks.lengths[self.marks.both_ways[self.edges[:2]] if self.directed else self.ties.levels]
+
+    @cached_property
+    def scale(self) -> Scale | None:
+        """The ordered scale of the weights; None without them."""
+        return self.marks and Scale.of(self.marks.levels.data)
+
+    @property
+    def strengths(self) -> sparse.csr_array:
+        """The seen edges, each counted by how strong it is, for starts to go by."""
+        return (
+            as_strengths(_along(self.adjacency, self.marks.both_ways)) if self.marks and self.scale else self.adjacency
+        )
+
+    @cached_property
     def some_edges(self) -> Pairs:
         """Enough edges to measure a typical length."""
         return self.edges.part(slice(None, None, 1 + self.edge_count // _TYPICAL_EDGES))
@@ -127,6 +179,17 @@ class Observed:
         """How many lists to cut the pairs into. Each list needs its own gradient, which must be worth adding up."""
         worthwhile = min(self.edge_count // _EDGES_A_PART, self.edge_count // (3 * self.node_count) + 2, BLOCKS)
         return 1 << max(0, worthwhile.bit_length() - 1)
+
+
+def _along(adjacency: sparse.csr_array, levels: sparse.csr_array) -> sparse.csr_array:
+    ones = sparse.csr_array((np.ones(adjacency.nnz, np.uint8), adjacency.indices, adjacency.indptr), adjacency.shape)
+    return levels * ones
+
+
+def _marked(adjacency: sparse.csr_array, marks: Marks) -> Pairs:
+    entries = _along(adjacency, marks.levels).tocoo(copy=False)
+    listed = slice(None) if marks.directed else entries.row < entries.col
+    return Pairs(entries.row[listed], entries.col[listed], levels=entries.data[listed])
 
 
 def hold_out(whole: Observed, keys: IntArray, rng: Generator) -> Observed:
@@ -140,14 +203,14 @@ def hold_out(whole: Observed, keys: IntArray, rng: Generator) -> Observed:
     mixed = (keys.astype(np.uint64) + second) * first
     mixed = (mixed ^ (mixed >> np.uint64(32))) * second | np.uint64(1)
     draws = (mixed[sources] * mixed[targets]) >> np.uint64(40)
-    # In a dense graph the missing edges are the evidence, and hidden edges must not outnumber them.
-    held = np.flatnonzero(draws < 2**24 * _HELD_SHARE * min(1, 2 * (1 - whole.density)))
+    # In a dense graph without weights the missing edges are the evidence, and hidden edges must not outnumber them.
+    held = np.flatnonzero(draws < 2**24 * _HELD_SHARE * (1 if whole.scale else min(1, 2 * (1 - whole.density))))
     if whole.side is not None:  # the model is of pairs across the sides, and is judged on those alone
         held = held[whole.side[sources[held]] != whole.side[targets[held]]]
     sources, targets = sources[held], targets[held]
     seen = whole.adjacency - simple_adjacency(whole.node_count, sources, targets)
     spared = joining_edges(component_labels(seen), sources, targets, -draws[held].astype(float))
-    observed = Observed(seen, Pairs(sources, targets), whole.side).seeing(spared)
+    observed = replace(whole, adjacency=seen, held=Pairs(sources, targets)).seeing(spared)
     even = whole.degrees.var() < _MOST_DISPERSION * whole.degrees.mean()
     if observed.held_count and whole.low_degree and even and grows_as_in_space(whole.adjacency, rng):
         # Without false edges, an edge with no short way round is the only way across, and hiding it would tear the map.

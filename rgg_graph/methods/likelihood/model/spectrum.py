@@ -62,7 +62,11 @@ def slow_modes(adjacency: sparse.csr_array, rng: Generator, among_hubs: bool = F
     strength = worth * (adjacency @ worth)
     inverse = worth**2 / (strength + np.float32(damping) * np.median(strength))
     root = inverse[:, None] ** -0.5
-    bulk = 2 * float(np.sqrt(inverse @ (adjacency @ inverse) / count * (1 - adjacency.nnz / count**2)))
+    squares = sparse.csr_array((np.square(adjacency.data), adjacency.indices, adjacency.indptr), adjacency.shape)
+    varying = (
+        1 - (adjacency.data.sum() / count) ** 2 / squares.data.sum()
+    )  # the share of their squares that is variance
+    bulk = 2 * float(np.sqrt(inverse @ (squares @ inverse) / count * varying))
     if count < 4 * MODES:
         values, vectors = np.linalg.eigh(adjacency.toarray() / root / root.T)
         return Spectrum(values[::-1][1:MODES], (vectors[:, ::-1] / root / worth[:, None])[:, 1:MODES], bulk)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Protocol
+
 import numpy as np
 from numpy.random import Generator
 from scipy.special import expit
@@ -24,6 +26,16 @@ _SLOWEST_FALL = 2 / 3  # of the gain from one round to the next, once it is fore
 _SAMPLING_VARIANCE = 0.01
 
 
+class Prediction(Protocol):
+    """For each held-out edge, the log-odds that it is one, and the log-probability of its level."""
+
+    @property
+    def held_logits(self) -> FloatArray: ...
+
+    @property
+    def held_levels(self) -> FloatArray | float: ...
+
+
 class Candidate:
     """A fit being refined. It remembers its best round, since further rounds can make things worse."""
 
@@ -35,6 +47,7 @@ class Candidate:
 
     def _keep(self, fit: Round) -> None:
         self.parameters, self.score, self.held_logits = fit.fitted, fit.score, fit.held_logits
+        self.held_levels = fit.held_levels
 
     @property
     def latest(self) -> Round:
@@ -68,7 +81,7 @@ class Candidate:
         if rival:
             rival.converge().rest()
         while len(self._gains) < rounds and (len(self._gains) < 2 or self.promise > self._negligible):
-            if rival and self.score + self.promise + self.noise(rival.held_logits) < rival.score:
+            if rival and self.score + self.promise + self.noise(rival) < rival.score:
                 break
             self.advance()
         return self
@@ -80,18 +93,19 @@ class Candidate:
         self.rest()
         self._latest = fit = begin_round(self.observed, parameters, self._rng)
         self._gains.append(fit.score - self.score)
-        if self._gains[-1] > -self.noise(fit.held_logits):
+        if self._gains[-1] > -self.noise(fit):
             self._keep(fit)
 
-    def noise(self, other_logits: FloatArray) -> float:
-        """Return the standard error of the difference between this score and one with other log-odds."""
-        difference = (self.held_logits - other_logits) * (1 - expit(self.held_logits))
+    def noise(self, other: Prediction) -> float:
+        """Return the standard error of the difference between this score and another."""
+        difference = (self.held_logits - other.held_logits) * (1 - expit(self.held_logits))
+        difference += self.held_levels - other.held_levels
         return float(np.sqrt(np.square(difference, dtype=float).sum() + _SAMPLING_VARIANCE * len(difference)))
 
 
 def simpler_unless_clear(simpler: Candidate, richer: Candidate, margin: float = 0.0) -> Candidate:
     """Return `simpler` unless `richer` leads clearly, and by `margin` nats for each held-out edge."""
-    needed = max(_CLEAR * richer.noise(simpler.held_logits), margin * richer.observed.held_count)
+    needed = max(_CLEAR * richer.noise(simpler), margin * richer.observed.held_count)
     if needed < richer.score - simpler.score < needed + _WITHIN_A_ROUND * richer.observed.held_count:
         simpler.advance()
     wins = richer.score > simpler.score + needed

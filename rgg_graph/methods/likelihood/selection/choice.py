@@ -12,10 +12,11 @@ from rgg_graph.methods.likelihood.model.spectrum import Spectrum, slow_modes
 from rgg_graph.methods.likelihood.selection import starts
 from rgg_graph.methods.likelihood.selection.candidates import Candidate
 from rgg_graph.methods.likelihood.selection.guesses import guess_dimension, looks_hubbed
+from rgg_graph.methods.likelihood.selection.reaches import log_reaches
 from rgg_graph.methods.likelihood.selection.search import DIMENSION_LIMIT, Search
 from rgg_graph.methods.likelihood.selection.starts import Start
 from rgg_graph.methods.likelihood.selection.unrolling import evident_manifold
-from rgg_graph.methods.likelihood.solver.coarsening import coarsen
+from rgg_graph.methods.likelihood.solver.coarsening import Level, coarsen
 from rgg_graph.methods.likelihood.solver.parameters import Parameters
 from rgg_graph.queries.search import component_labels
 
@@ -45,16 +46,16 @@ class Choice(NamedTuple):
 def choose(observed: Observed, spectrum: Spectrum, dimension: int | None, rng: Generator) -> Choice:
     """Return the model that best predicts the held-out edges."""
     with stage("Coarsening"):
-        level = coarsen(observed.adjacency, spectrum.directions((dimension or 2) + 1))
+        level = coarsen(observed.strengths, spectrum.directions((dimension or 2) + 1))
     with stage("Finding a start"):
-        backbone, local = starts.backbone_start(level, rng), None
+        guess = dimension or min(guess_dimension(observed, level, rng), DIMENSION_LIMIT - 1)
+        backbone, local = _first_start(observed, level, guess, rng), None
     if level.finer and (patch := _patch(observed, backbone, rng)):
         with stage("Choosing on a patch"):
-            local = choose(patch, slow_modes(patch.adjacency, rng), dimension, rng).best
+            local = choose(patch, slow_modes(patch.strengths, rng), dimension, rng).best
         first, hubs = local.parameters.manifold.dimension, local.parameters.hubs
     else:
-        first = dimension or min(guess_dimension(observed, level, rng), DIMENSION_LIMIT - 1)
-        hubs = looks_hubbed(observed)
+        first, hubs = guess, looks_hubbed(observed)
     search = Search(observed, hubs, rng)
     with stage(f"Fitting dimension {first}"):
         offered = search.all_starts(backbone, spectrum, level, first)
@@ -73,10 +74,19 @@ def choose(observed: Observed, spectrum: Spectrum, dimension: int | None, rng: G
 def choose_rigid(observed: Observed, dimension: int, rng: Generator) -> Choice:
     """For a lattice or a road map, whose few held-out edges would let a richer model win by bending at will."""
     with stage(f"Fitting dimension {dimension}"):
-        start = starts.hop_start(observed, rng)
+        lengths = observed.lengths
+        start = (
+            starts.hop_start(observed, rng) if lengths is None else starts.length_start(observed, lengths, None, rng)
+        )
         manifold = evident_manifold(start, dimension) or Flat(dimension)
         best = Search(observed, False, rng).enter(start, manifold).converge()
     return Choice(best, best, False, True)
+
+
+def _first_start(observed: Observed, level: Level, dimension: int, rng: Generator) -> Start:
+    if observed.directed:
+        return starts.reach_start(level, log_reaches(observed, level, dimension), rng)
+    return starts.backbone_start(level, rng)
 
 
 def _patch(observed: Observed, start: Start, rng: Generator) -> Observed | None:

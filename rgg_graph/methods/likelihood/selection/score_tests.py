@@ -12,7 +12,7 @@ def gain_from_bending(fit: Round) -> float:
     fit expects, and stretched in others.
     """
     blend, kept = fit.settled.cells.matrix(), fit.observed.kept
-    expected, found = fit.information.degrees, fit.observed.degrees
+    expected, found = fit.information.degrees, fit.observed.tie_counts
     surplus = (found - expected * (found.sum() / expected.sum())) @ blend
     # Most edges have both ends in one cell, and count twice in it.
     variances = 2 * fit.information.on_effect @ blend + 1e-6
@@ -22,5 +22,5 @@ def gain_from_bending(fit: Round) -> float:
 
 def spare_variance(fit: Round) -> float:
     """Return the variance of node effects that would explain how far degrees are from those that the fit expects."""
-    _, variances, expected = fit.information
-    return float(np.sum((fit.observed.degrees - expected) ** 2 - variances) / np.sum(variances**2))
+    variances, expected = fit.information.on_effect, fit.information.degrees
+    return float(np.sum((fit.observed.tie_counts - expected) ** 2 - variances) / np.sum(variances**2))

@@ -78,6 +78,10 @@ class Search:
     def all_starts(self, backbone: Start, spectrum: Spectrum, level: Level, dimension: int) -> list[Start]:
         """Return the backbone, and starts for the ways in which it may have failed. Each fails in a way of its own."""
         observed, rng, found = self.observed, self.rng, [backbone]
+        if (lengths := observed.lengths) is not None:
+            found.insert(0, starts.length_start(observed, lengths, level, rng))
+        if observed.directed:  # the others know nothing of reaches
+            return found
         if self.hubs:
             rows = slow_modes(level.adjacency, rng, among_hubs=True).directions(dimension + 1)
             level = replace(level, rows=rows)
@@ -133,7 +137,7 @@ class Search:
             best = self._simpler_unless_clear(self._unwrapped(best), best)
         rigid, curved = [], best
         if not isinstance(manifold, Curved):
-            needed = max(best.noise(best.held_logits), _NEGLIGIBLE_BEND * self.observed.held_count)
+            needed = max(best.noise(best), _NEGLIGIBLE_BEND * self.observed.held_count)
             if not (contested or _still(best, lambda fit: gain_from_bending(fit) > needed)):
                 return best
             best.rest()

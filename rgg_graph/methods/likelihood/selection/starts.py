@@ -29,6 +29,8 @@ _SHORTEST_A_NODE, _ORDINARY_A_NODE = 4, 3
 _CHOSEN_A_NODE, _ONE_SIDED_LENGTH = 6, 8
 # Edges between hubs are long: about as the product of their ends' degrees to this power.
 _HUB_LENGTH_POWER = 0.3
+# In median edges. It keeps nodes that are given as coincident apart.
+_SHORTEST_LENGTH = 1e-3
 # Starts whose distances among this many nodes correlate above this have no fold or tear, or else the same one.
 _COMPARED, _AGREEMENT = 300, 0.95
 
@@ -86,6 +88,23 @@ def backbone_start(level: Level, rng: Generator) -> Start:
     sources, targets = sources[chosen], targets[chosen]
     lengths = gaps[chosen] / np.sqrt(usual[sources] * usual[targets])
     return Start(level.prolong(_landmark_points(to_igraph(len(usual), sources, targets), lengths, rng, spread=True)))
+
+
+def reach_start(level: Level, reaches: FloatArray, rng: Generator) -> Start:
+    """MDS on paths whose every edge is as long as its ends reach, given the logs."""
+    sources, targets = edge_ends(level.adjacency)
+    lengths = np.exp(np.maximum(reaches[sources], reaches[targets]))
+    points = _landmark_points(to_igraph(len(reaches), sources, targets), lengths, rng, spread=True)
+    return Start(level.prolong(points) if level.finer else points)  # smoothing would draw in the outliers
+
+
+def length_start(observed: Observed, lengths: FloatArray, level: Level | None, rng: Generator) -> Start:
+    """MDS on paths along edges of the given `lengths` or, among groups, of the length that is usual there."""
+    ends, lengths = observed.edges[:2], lengths + _SHORTEST_LENGTH
+    if level and level.finer:
+        usual = sum(np.bincount(end, lengths, observed.node_count) for end in ends) / observed.degrees
+        return reach_start(level, level.means(np.log(usual)), rng)
+    return Start(_landmark_points(to_igraph(observed.node_count, *ends), lengths, rng, spread=True))
 
 
 def mutual_start(level: Level, rng: Generator) -> Start:
@@ -146,9 +165,12 @@ def _landmark_points(graph: igraph.Graph, lengths: FloatArray | None, rng: Gener
     return landmark_mds(distances, landmarks, WIDE)
 
 
-def hop_places(sources: IntArray, targets: IntArray, component: IntArray, axes: int, rng: Generator) -> FloatArray:
-    """MDS on hop counts in every component at once, each centred on the origin."""
+def path_places(
+    sources: IntArray, targets: IntArray, lengths: FloatArray | None, component: IntArray, axes: int, rng: Generator
+) -> FloatArray:
+    """MDS on paths in every component at once, each centred on the origin. Without `lengths`, on hop counts."""
     count, sizes = len(component), np.bincount(component)
+    lengths = np.ones(len(sources)) if lengths is None else lengths + _SHORTEST_LENGTH
     order = np.lexsort((rng.random(count), component))
     firsts = np.cumsum(sizes) - sizes
     ranks = np.arange(_LANDMARKS if len(sizes) < 100 else _LANDMARKS // 3)
@@ -156,9 +178,8 @@ def hop_places(sources: IntArray, targets: IntArray, component: IntArray, axes: 
     # One extra node for each rank reaches that landmark of every component, by an edge too long to be a shortcut.
     entries = np.repeat(count + ranks, len(sizes)), order[firsts + landmarks].ravel()
     graph = to_igraph(count + len(ranks), np.r_[sources, entries[0]], np.r_[targets, entries[1]])
-    hops = (
-        path_lengths(graph, count + ranks, np.r_[np.ones(len(sources)), np.full(landmarks.size, sizes[0])]) - sizes[0]
-    )
+    entry = sizes[0] * lengths.max()
+    hops = path_lengths(graph, count + ranks, np.r_[lengths, np.full(landmarks.size, entry)]) - entry
     places = np.empty((count, axes), np.float32)
     for label, nodes in enumerate(np.split(order, firsts[1:])):
         places[nodes] = landmark_mds(hops[:, nodes], landmarks[:, label], axes)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -52,11 +53,26 @@ class Level:
     def usual_gaps(self) -> FloatArray:
         """The gap across a usual fine edge, around each node. Roots keep false edges from swaying it."""
         if self.finer:
-            finer, groups = self.finer
-            return (np.bincount(groups, finer.usual_gaps * finer.sizes) / self.sizes).astype(np.float32)
-        degrees = np.diff(self.adjacency.indptr).astype(np.float32)
-        own = np.square(np.add.reduceat(np.sqrt(self.gaps), self.adjacency.indptr[:-1]) / degrees)
+            return self.means(self.chain[0].usual_gaps)
+        degrees = self.adjacency.sum(axis=1)
+        own = np.square(np.add.reduceat(self.adjacency.data * np.sqrt(self.gaps), self.adjacency.indptr[:-1]) / degrees)
         return self.adjacency @ own / degrees
+
+    @property
+    def chain(self) -> list[Level]:
+        """The levels from the finest to this one."""
+        return [*self.finer[0].chain, self] if self.finer else [self]
+
+    @property
+    def groups(self) -> IntArray:
+        """The group of each node of the level below."""
+        return self.finer[1] if self.finer else np.arange(len(self.rows))
+
+    def means(self, values: FloatArray) -> FloatArray:
+        """Return the mean in each group, given a value for each fine node."""
+        for finer, level in pairwise(self.chain):
+            values = np.bincount(level.groups, values * finer.sizes) / level.sizes
+        return values.astype(np.float32)
 
     def by_entry(self, values: FloatArray) -> FloatArray:
         """Repeat each node's value for each of its entries in `adjacency`."""

@@ -15,12 +15,10 @@ from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.core.compiled import blocks, in_parallel, kernel
 from rgg_graph.methods.likelihood.manifold.cells import Cells
 from rgg_graph.methods.likelihood.manifold.interface import Settled
-from rgg_graph.methods.likelihood.model.effects import EffectPrior
 from rgg_graph.methods.likelihood.model.observed import Observed
-from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Pairs
+from rgg_graph.methods.likelihood.model.predictor import Pairs
 from rgg_graph.methods.simd import add_scaled, dot, lanes_of, load, store, times, zero
 
-_STRONGEST_EFFECT = 10.0  # as far as pairs are counted
 # A share of its stiffness holds each cell in place, so that loose ones do not fly off.
 _DAMPING = 0.01
 # A node that has strayed has no information where it is, yet must not leap: it gets this share of the usual, and more.
@@ -65,7 +63,7 @@ class Moves:
 
     Attributes:
         steps: Each node's tangent directions times its step length, (nodes, directions, axes).
-        effect_steps: The step of each node's effect; empty without hubs.
+        effect_steps: The step of each of the nodes' `effects`, which have a row for each kind that the model has.
         coarse: Turns unit moves into the cells' moves, (cells, cells).
         masks: The manifold's `round_factors`, with their `radii`.
         swell_step: The step of the logarithm of each radius.
@@ -89,21 +87,21 @@ class Moves:
         effects: FloatArray,
         on_position: FloatArray,
         on_effect: FloatArray,
-        prior: EffectPrior | None,
+        scales: FloatArray | float,
         free: BoolArray | None,
     ) -> Moves:
         """Scale the moves by the Fisher information. With `free`, the other nodes, the cells and the radii stay."""
         degrees, cells, own, shared = observed.degrees, settled.cells, 1 if free is None else free, free is None
-        least = np.float32(_LEAST_SHARE * np.median(on_position) + _LEAST_INFORMATION)
+        least = (_LEAST_SHARE * np.median(on_position / scales) + _LEAST_INFORMATION) * scales
         on_position = on_position + least * (1 + degrees / np.median(degrees))
         stiffness = cell_stiffness(cells, observed.edges, on_position / degrees)
         return cls(
             settled.points,
             effects,
             np.ascontiguousarray(settled.frames * (own * on_position**-0.5)[:, None, None]),
-            own * (np.maximum(on_effect, degrees / 2) + prior.precision) ** -0.5 if prior else NO_VALUES,
+            own * on_effect**-0.5,
             cells,
-            shared * coarse_steps(stiffness, _DAMPING * float(on_position.mean())),
+            shared * coarse_steps(stiffness, _DAMPING * float(np.mean(on_position / scales) * np.min(scales))),
             *settled.manifold.round_factors(settled.points.shape[1]),
             shared * float(on_position.sum() / 2) ** -0.5,
         )
@@ -111,19 +109,24 @@ class Moves:
     @property
     def _sizes(self) -> list[int]:
         count, directions, axes = self.steps.shape
-        return [count * directions, len(self.effect_steps), self.cells.size * axes, len(self.radii)]
+        return [count * directions, self.effect_steps.size, self.cells.size * axes, len(self.radii)]
 
     @property
     def size(self) -> int:
         return sum(self._sizes)
 
-    def _parts(self, vector: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]:
+    def parts(self, vector: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]:
         along, effects, by_cell, swell = np.split(vector, np.cumsum(self._sizes[:-1]))
-        return along.reshape(self.steps.shape[:2]), effects, by_cell.reshape(self.cells.size, -1), swell
+        return (
+            along.reshape(self.steps.shape[:2]),
+            effects.reshape(self.effects.shape),
+            by_cell.reshape(self.cells.size, -1),
+            swell,
+        )
 
     def apply(self, vector: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
         """Return the moved points and effects, and the factors that put each point back on the manifold."""
-        along, changes, by_cell, swell = self._parts(vector)
+        along, changes, by_cell, swell = self.parts(vector)
         shifts, radii = self.coarse @ by_cell, self.radii * np.exp(np.clip(self.swell_step * swell, -1, 1))
         moved, factors = np.empty_like(self.points), np.empty((len(self.points), len(radii)), np.float32)
         in_parallel(
@@ -133,20 +136,14 @@ class Moves:
             ),
             blocks(len(moved), _ROWS_A_THREAD),
         )  # fmt: skip
-        if not len(changes):
-            return moved, self.effects, factors
-        return (
-            moved,
-            np.clip(self.effects + self.effect_steps * changes, -_STRONGEST_EFFECT, _STRONGEST_EFFECT),
-            factors,
-        )
+        return moved, self.effects + self.effect_steps * changes, factors
 
     def pull_back(
-        self, moved: FloatArray, factors: FloatArray, by_point: FloatArray, by_effect: FloatArray | None
+        self, moved: FloatArray, factors: FloatArray, by_point: FloatArray, by_effect: FloatArray
     ) -> FloatArray:
         """Return the gradient in the moves, given that in the points as a stack of partial sums, which is cleared."""
         vector = np.empty(self.size, np.float32)
-        along, effects, by_cell, swell = self._parts(vector)
+        along, effects, by_cell, swell = self.parts(vector)
         sums = in_parallel(
             lambda rows: _pull_back(
                 rows.start, rows.stop, by_point, moved, factors, self.steps, self.cells.members, self.cells.weights,
@@ -154,8 +151,7 @@ class Moves:
             ),
             blocks(len(moved), _ROWS_A_THREAD),
         )  # fmt: skip
-        if by_effect is not None:
-            effects[:] = self.effect_steps * by_effect
+        effects[:] = self.effect_steps * by_effect
         by_cell[:] = self.coarse.T @ sum(on_cells for on_cells, _ in sums)
         swell[:] = self.swell_step * sum(outwards for _, outwards in sums)
         return vector

@@ -25,7 +25,7 @@ _SHRINKAGE, _SHRINKAGE_WITH_HUBS = 1.0, 5.0
 
 def relocated(observed: Observed, parameters: Parameters, rng: Generator, free: BoolArray | None = None) -> Parameters:
     """Move each node that would fit its edges much better among some of its neighbours."""
-    if observed.sizes is not None:  # groups have edges to most others, and do not stray
+    if observed.sizes is not None or observed.directed:  # groups have edges to most others, and do not stray
         return parameters
     adjacency, points, link = observed.adjacency, parameters.points, parameters.link
     # Nearer than a usual edge earns nothing, or every node would jump on to a neighbour.
@@ -48,6 +48,8 @@ def relocated(observed: Observed, parameters: Parameters, rng: Generator, free: 
 
 def shrunk(whole: Observed, parameters: Parameters) -> Parameters:
     """Move each node from its likeliest place towards its mean one."""
+    if whole.directed:
+        return parameters
     weight, nodes = _SHRINKAGE_WITH_HUBS if parameters.hubs else _SHRINKAGE, np.arange(whole.node_count, dtype=np.int32)
     steps = _nearby_means(whole, parameters, nodes, nodes) - parameters.points
     return replace(parameters, points=parameters.points + (weight / (weight + whole.degrees))[:, None] * steps)

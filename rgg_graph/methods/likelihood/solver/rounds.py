@@ -13,44 +13,48 @@ from numpy.random import Generator
 from rgg_graph.core.arrays import BoolArray, FloatArray
 from rgg_graph.core.compiled import chunks, in_parallel
 from rgg_graph.methods.likelihood.manifold.interface import Settled
-from rgg_graph.methods.likelihood.model.effects import EffectPrior
-from rgg_graph.methods.likelihood.model.family import absent_loss, bernoulli
+from rgg_graph.methods.likelihood.model.family import ORDINAL, Family, absent_loss, bernoulli
 from rgg_graph.methods.likelihood.model.link import BINS, LearnedLink, fit_link
 from rgg_graph.methods.likelihood.model.observed import Observed
 from rgg_graph.methods.likelihood.model.predictor import (
     NO_VALUES,
     OFFSETS,
     Pairs,
+    Predictor,
     add_counts,
-    add_gradient,
     add_information,
-    folded,
     pair_logits,
     squared_lengths,
 )
-from rgg_graph.methods.likelihood.solver.descent import descend
+from rgg_graph.methods.likelihood.solver.objective import descended
 from rgg_graph.methods.likelihood.solver.parameters import Parameters
-from rgg_graph.methods.likelihood.solver.preconditioner import Moves
 from rgg_graph.methods.likelihood.solver.relocation import relocated
 from rgg_graph.methods.likelihood.solver.sampling import all_pairs, sample_pairs
-from rgg_graph.methods.simd import lanes_of
+from rgg_graph.methods.likelihood.solver.weights import learned_levels, level_chances, level_predictor
 
 # Sampled pairs for each edge. At 3 the sample adds a few percent to the error, which the last rounds take off.
 SEARCH_RATE = 3.0
 # After this many sweeps a new sample and link gain more than another sweep.
 _SWEEPS, _SWEEPS_WITH_HUBS = 8, 12
-# The descent stops when a sweep gains less than this, in nats a node. One nat a node is about one standard error.
-_ENOUGH = 2e-3
 # Squared lengths are found for this many pairs at a time, and stay in the cache until they are used.
 _PAIRS_A_CHUNK = 1 << 17
 
 
 class Information(NamedTuple):
-    """For each node, the Fisher information on one coordinate and on its effect, and its expected degree."""
+    """For each node, the Fisher information on its parameters, and its expected degree.
+
+    Attributes:
+        on_position: On one coordinate, from which pairs are edges.
+        from_weights: On one coordinate, from the weights.
+        on_weights: On its effect on the weights.
+    """
 
     on_position: FloatArray
     on_effect: FloatArray
+    on_reach: FloatArray
     degrees: FloatArray
+    from_weights: FloatArray
+    on_weights: FloatArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +68,12 @@ class Round:
     edges: list[Pairs]
     held: Pairs
 
+    @cached_property
+    def _scales(self) -> FloatArray:
+        return self.parameters.scales
+
     def _squares(self, pairs: Pairs) -> FloatArray:
-        return squared_lengths(pairs, self.parameters.points)
+        return squared_lengths(pairs, self.parameters.points, self._scales)
 
     def count(self, parts: list[Pairs]) -> FloatArray:
         """Count pairs by distance and by the sum of their effects."""
@@ -97,9 +105,16 @@ class Round:
         # Groups have too many edges each to clump.
         return self.parameters.link if self.observed.sizes is None else self.seen_link
 
-    @property
+    @cached_property
     def fitted(self) -> Parameters:
-        return replace(self.parameters, link=self.link)
+        """The parameters with this round's links."""
+        levels = learned_levels(self.observed, self.parameters, self.held) if self.observed.held_count else None
+        return replace(self.parameters, link=self.link, levels=levels or self.parameters.levels)
+
+    @cached_property
+    def held_levels(self) -> FloatArray | float:
+        """The log-probability of the level of each held-out edge."""
+        return level_chances(self.fitted, self.held) if self.parameters.levels else 0.0
 
     @cached_property
     def seen_link(self) -> LearnedLink:
@@ -113,77 +128,56 @@ class Round:
 
     @cached_property
     def score(self) -> float:
-        """The log-likelihood of which unseen pairs are edges or, at a coarse level, of the counts."""
+        """The log-likelihood of which unseen pairs are edges, and of their levels; or, at a coarse level, of the counts."""
         if self.observed.held_count:
             (edges, pairs), offsets = self.held_counts, OFFSETS + np.log(1 - self.observed.kept)
         else:
             (edges, pairs), offsets = self.seen_counts, OFFSETS
         bins, columns = np.nonzero(edges + np.abs(pairs))
         logits = self.link.logits[bins] + offsets[columns]
-        return float(edges[bins, columns] @ logits - pairs[bins, columns] @ absent_loss(logits))
+        of_edges = edges[bins, columns] @ logits - pairs[bins, columns] @ absent_loss(logits)
+        return float(of_edges + np.sum(self.held_levels, dtype=float))
 
     @cached_property
     def information(self) -> Information:
-        parameters, family, lines = self.parameters, bernoulli(self.observed.kept), self.link.lines
-        bend = np.float32(parameters.manifold.bend)
+        parameters = self.fitted
+        of_edges = Predictor(self.link.lines, parameters.effects, self._scales)
+        on_position, on_effect, on_reach, degrees = self._information(
+            self.sample, of_edges, bernoulli(self.observed.kept)
+        )
+        from_weights = on_weights = np.zeros_like(degrees)
+        if parameters.levels:
+            from_weights, on_weights, more, _ = self._information(self.edges, level_predictor(parameters), ORDINAL)
+            from_weights, on_weights, on_reach = from_weights.clip(0), on_weights.clip(0), on_reach + more.clip(0)
+        dimension = parameters.manifold.dimension
+        return Information(on_position / dimension, on_effect, on_reach, degrees, from_weights / dimension, on_weights)
+
+    def _information(self, parts: list[Pairs], predictor: Predictor, family: Family) -> FloatArray:
+        points, bend = self.parameters.points, np.float32(self.parameters.manifold.bend)
 
         def add_up(pairs: Pairs) -> FloatArray:
-            by_node = np.zeros((self.observed.node_count, 3), np.float32)
+            by_node = np.zeros((self.observed.node_count, 4), np.float32)
             for some in map(pairs.part, chunks(len(pairs.sources), _PAIRS_A_CHUNK)):
-                add_information(some, self._squares(some), parameters.effects, lines, family, bend, by_node)
+                add_information(some, squared_lengths(some, points, predictor.scales), predictor, family, bend, by_node)
             return by_node
 
-        on_position, on_effect, degrees = reduce(np.add, in_parallel(add_up, self.sample)).T
-        return Information(on_position / parameters.manifold.dimension, on_effect, degrees)
+        return reduce(np.add, in_parallel(add_up, parts)).T
 
     @property
     def certainty(self) -> float:
         """The mean chance that the fit gives to an edge."""
         return float(max(1 - self.information.on_effect.sum() / self.information.degrees.sum(), 0))
 
+    @property
+    def descent_link(self) -> LearnedLink:
+        if not self.observed.all_short:
+            return self.link
+        edges = self.held if self.observed.held_count else self.edges[0]
+        return self.link.without_tail(np.sqrt(self._squares(edges)))
+
     def descend(self, free: BoolArray | None = None, sweeps: int | None = None) -> Parameters:
         """Return the parameters after a descent on the seen edges. With `free`, all other nodes keep their places."""
-        parameters, observed, prior = self.fitted, self.observed, None
-        if parameters.hubs:
-            regions = self.settled.cells if observed.held_count else None
-            prior = EffectPrior(parameters.effect_variance, parameters.points, regions)
-        on_position, on_effect, _ = self.information
-        moves = Moves.of(observed, self.settled, parameters.effects, on_position, on_effect, prior, free)
-        by_point = np.zeros((len(self.sample), *parameters.points.shape), np.float32)
-        by_effect = np.empty((len(self.sample), observed.node_count * parameters.hubs), np.float32)
-        family, lanes, link = bernoulli(observed.kept), lanes_of(parameters.points), self.link
-        if observed.all_short:
-            link = link.without_tail(np.sqrt(self._squares(self.held if observed.held_count else observed.some_edges)))
-        terms = [
-            (pairs, link.lines if prior else folded(link, slopes), slopes)
-            for pairs, slopes in ((self.sample, family.absent), (self.edges, family.present))
-        ]
-
-        def gradient_at(vector: FloatArray) -> FloatArray:
-            points, effects, factors = moves.apply(vector)
-            effects = effects if prior else NO_VALUES
-
-            def sweep(part: int) -> None:
-                by_effect[part] = 0
-                for pairs, lines, slopes in terms:
-                    add_gradient(pairs[part], points, effects, lines, slopes, by_point[part], by_effect[part], lanes)
-
-            in_parallel(sweep, range(len(self.sample)))
-            on_effects = by_effect.sum(axis=0) + prior.gradient(effects) if prior else None
-            return moves.pull_back(points, factors, by_point, on_effects)
-
-        points, effects, _ = moves.apply(
-            descend(
-                gradient_at,
-                moves.size,
-                sweeps or (_SWEEPS_WITH_HUBS if prior else _SWEEPS),
-                _ENOUGH * observed.node_count,
-            )
-        )
-        if free is not None:
-            return replace(parameters, points=points, effects=effects)
-        variance = prior.next_variance(effects, on_effect) if prior else 0.0
-        return replace(parameters, points=points, effects=effects, effect_variance=variance).rescaled(observed)
+        return descended(self, free, sweeps or (_SWEEPS_WITH_HUBS if self.parameters.hubs else _SWEEPS))
 
 
 def begin_round(
@@ -198,14 +192,14 @@ def begin_round(
     parameters = replace(parameters, manifold=settled.manifold, points=settled.points)
     if drawn is None:
         drawn = sample_pairs(observed, parameters, rate, rng) if observed.sizes is None else [all_pairs(observed.sizes)]
-    cuts = np.linspace(0, observed.edge_count, len(drawn) + 1).astype(int)
+    cuts = np.linspace(0, len(observed.ties.sources), len(drawn) + 1).astype(int)
 
     def stretched(pairs: Pairs) -> Pairs:
         plain = pairs._replace(stretch=NO_VALUES)
         return plain._replace(stretch=settled.manifold.stretch(plain, settled.points))
 
-    edges = in_parallel(stretched, [observed.edges.part(slice(*ends)) for ends in pairwise(cuts)])
-    return Round(observed, parameters, settled, in_parallel(stretched, drawn), edges, stretched(observed.held))
+    edges = in_parallel(stretched, [observed.ties.part(slice(*ends)) for ends in pairwise(cuts)])
+    return Round(observed, parameters, settled, in_parallel(stretched, drawn), edges, stretched(observed.held_ties))
 
 
 def refine(

@@ -48,15 +48,16 @@ def sample_pairs(observed: Observed, parameters: Parameters, rate: float, rng: G
     odds = rate * np.exp(link(_ALLOWANCE * DISTANCES)) + 2 * _FAR_PARTNERS / count / masses.mean() ** 2
     chances, phases = odds.astype(np.float32), rng.random(len(rows))
     row_points, row_masses = points[rows], np.exp(effects[rows])
+    scales = parameters.scales[rows] if observed.directed else np.ones(len(rows), np.float32)
     # Early rows have more partners after them, so each list takes runs of rows from all along the order.
     runs = np.arange(len(rows)) // max(1, len(rows) // (8 * parts)) % parts
 
     def draw(part: int) -> Pairs:
-        mine, room = np.flatnonzero(runs == part), int(2 * rate * observed.edge_count / parts) + 4 * count
+        mine, room = np.flatnonzero(runs == part), int(2 * rate * len(observed.ties.sources) / parts) + 4 * count
         while True:
             found = Pairs(np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.float32))
             size = _draw(
-                mine, rows, row_points, row_masses, phases, side is None,
+                mine, rows, row_points, row_masses, scales, phases, side is None and not observed.directed,
                 columns, placed, masses, running, *tree, chances, found, lanes_of(points),
             )  # fmt: skip
             if size >= 0:
@@ -100,6 +101,7 @@ def _draw(
     rows: IntArray,
     row_points: FloatArray,
     row_masses: FloatArray,
+    row_scales: FloatArray,
     phases: FloatArray,
     later_only: bool,
     columns: IntArray,
@@ -114,21 +116,21 @@ def _draw(
     lanes: tuple[int, ...],
 ) -> int:
     """Fill `found` and return its size, or -1 if it is too short. `due` is the chance left before the next draw."""
-    sources, targets, weights, _ = found
+    sources, targets, weights = found.sources, found.targets, found.weights
     size, first_leaf = 0, len(radii) // 2
     for row in mine:
         if size + len(columns) >= len(sources):
             return -1
         here, mass, due, begun = load(row_points, row, lanes), row_masses[row], phases[row], size
-        first, ball = row + 1 if later_only else 0, 1
+        first, ball, scale = row + 1 if later_only else 0, 1, row_scales[row]
         while ball:
             start, stop = max(ranges[ball, 0], first), ranges[ball, 1]
             if start < stop:
                 gap = minus(here, load(centres, ball, lanes))
                 reach = np.sqrt(dot(gap, gap))
                 nearest = max(reach - radii[ball], np.float32(0))
-                most = mass * chances[bin_of(nearest * nearest)]
-                usual = mass * chances[bin_of(reach * reach)]
+                most = mass * chances[bin_of(scale * nearest * nearest)]
+                usual = mass * chances[bin_of(scale * reach * reach)]
                 total = running[stop] - running[start]
                 even = most < 1.6 * usual and reach > 2 * radii[ball]
                 if most * total < 1 or (even and most * total < 0.3 * (stop - start) and most * total < 4):
@@ -149,7 +151,7 @@ def _draw(
                 else:
                     for member in range(np.uint32(start), np.uint32(stop)):
                         gap = minus(here, load(points, member, lanes))
-                        exact = mass * masses[member] * chances[bin_of(dot(gap, gap))]
+                        exact = mass * masses[member] * chances[bin_of(scale * dot(gap, gap))]
                         exact = min(exact, np.float32(1))
                         targets[np.uint64(size)], weights[np.uint64(size)] = columns[member], np.float32(1) / exact
                         drawn = due < exact
@@ -160,4 +162,5 @@ def _draw(
             ball += ball > 0
         for index in range(begun, size):
             sources[index] = rows[row]
+            weights[index] *= targets[index] != rows[row]
     return size

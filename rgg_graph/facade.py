@@ -21,6 +21,7 @@ from rgg_graph.methods.footprint import peak_bytes
 from rgg_graph.methods.geometry import Options
 from rgg_graph.methods.likelihood.method import fit_likelihood, fit_many
 from rgg_graph.methods.ties.reading import Ties, read_ties
+from rgg_graph.queries.search import component_labels
 from rgg_graph.result.reconstruction import Reconstruction
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ def reconstruct(
     directed: bool = True,
     two_sided: bool | None = None,
     node_id: str | None = None,
+    anchors: Any = None,
     require_geometry: bool = True,
     threads: int | None = None,
 ) -> Reconstruction:
@@ -62,12 +64,14 @@ def reconstruct(
         two_sided: Whether the starts and the ends of the edges are two kinds of node, each with ids of its own, as
             users and films are. If not given, a graph whose edges show that they are is refused.
         node_id: The vertex attribute of an igraph graph, or of a file, to use as the id; "index" for igraph's indices.
+        anchors: The known positions of some nodes, as for `Reconstruction.anchored`. They settle the dimension and the
+            unit, and give every node a position.
         require_geometry: Whether to refuse a graph that shows no geometry.
         threads: The most threads to use; by default one a core.
 
     Raises:
         NoGeometryError: The graph looks random.
-        InputError: The graph is empty, tiny or complete, an option is invalid, or the edges contradict `link`.
+        InputError: The graph is empty, tiny or complete, an option or anchor is invalid, or edges contradict `link`.
         TooLargeError: The fit would not fit in memory.
     """
     options = _checked_options(link, sparsity, dimension, seed, require_geometry)
@@ -75,9 +79,22 @@ def reconstruct(
         raise InputError(f"two_sided must be True, False or None, not {two_sided!r}.")
     if directed not in (True, False):
         raise InputError(f"directed must be True or False, not {directed!r}.")
+    places = None
+    if anchors is not None:
+        from rgg_graph.adapters.place_sources import as_places
+
+        places = as_places(anchors)
+        if options.dimension not in (None, places.frame.dimension):
+            raise InputError(
+                f"The anchors settle the dimension, at {places.frame.dimension}, not {dimension}. "
+                "Leave it out, or fit without anchors and add them with result.anchored or query --anchors."
+            )
+        options = replace(options, dimension=places.frame.dimension)
     name, chosen = _method(method, options)
     with using_threads(threads):
         given = with_sides(as_graph(graph, two_sided, node_id, weight), two_sided)
+        if places:
+            places.among(given).require_a_unit(component_labels(given.adjacency))  # before the long fit
         if name == "likelihood":
             weighted = weight is not None and weight is not False
             ties = read_ties(given, weighted=weighted, directed=bool(directed) and link is None, seed=options.seed)
@@ -98,7 +115,8 @@ def reconstruct(
         sides=geometry.side_sizes,
         evidence=_unused(ties.evidence) if finding.shape == "paths" else ties.evidence,
     )
-    return Reconstruction(numbered, geometry, report, threads)
+    result = Reconstruction(numbered, geometry, report, threads)
+    return result.anchored(places) if places else result
 
 
 def _unused(evidence: Evidence) -> Evidence:

@@ -8,7 +8,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 SETUPTOOLS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
-LAYERS = [{"core"}, {"queries"}, {"methods"}, {"adapters"}, {"facade", "result", "reporting", "simulation"}, {"cli"}]
+LAYERS = [
+    {"core"},
+    {"queries"},
+    {"methods"},
+    {"anchors"},
+    {"adapters"},
+    {"facade", "result", "reporting", "simulation"},
+    {"cli"},
+]
 
 
 def installed_name(path):

@@ -12,6 +12,11 @@ from rgg_graph.core.errors import InputError
 _MARKED = r"^\s*(?:[#%]|```)"
 
 
+def without_notes(table: pa.Table) -> pa.Table:
+    """Drop the rows that can only be comments."""
+    return table.filter(pc.invert(pc.match_substring_regex(table[0], CERTAIN_COMMENT)))
+
+
 def without_comments(table: pa.Table, comments: bool | None, comments_are_usual: bool) -> pa.Table:
     """Drop the comments that are as wide as the table. `comments_are_usual` in edge lists, but not in CSV."""
     if comments is False or not holds_any(table[0], b"#%`"):

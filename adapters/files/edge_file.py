@@ -1,5 +1,6 @@
 """What reading a file takes and gives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
@@ -10,7 +11,10 @@ from rgg_graph.core.graph import Graph
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The user's choices, as `read_edges` describes them. None leaves a choice to the file."""
+    """The user's choices, as `read_edges` describes them. None leaves a choice to the file.
+
+    `is_header` knows the header of a table that is not one of edges.
+    """
 
     source: str | None = None
     target: str | None = None
@@ -21,6 +25,7 @@ class ReadOptions:
     encoding: str | None = None
     verbatim: bool = False
     weight: Choice = True
+    is_header: Callable[[list[str]], bool] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -102,6 +102,8 @@ def _is_note(line: str, options: ReadOptions) -> bool:
 
 def names_the_ends(row: list[str], options: ReadOptions) -> bool:
     """Return whether a row is beyond doubt the header."""
+    if options.is_header:
+        return options.is_header(row)
     chosen = [name for name in (options.source, options.target) if name and not name.isdecimal()]
     if chosen and all(column_position(list(dict.fromkeys(row)), name) is not None for name in chosen):
         return True

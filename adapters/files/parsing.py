@@ -101,7 +101,7 @@ def _parse_by_row(contents: bytes, layout: Layout, comments: bool | None) -> pa.
                 rows.append(tuple(row))
             elif not _is_filler(text := layout.separator.join(row), layout.separator, comments):
                 if len(row) < 2 or "".join(row[layout.width :]).strip():
-                    raise _wrong_width(line, len(row), layout.width, text)
+                    raise WrongWidthError(line, len(row), layout.width, text)
                 rows.append(tuple(row[: layout.width]))
             line = layout.first_line + reader.line_num
     except csv.Error as error:
@@ -130,7 +130,7 @@ def _parse_whitespace(contents: bytes, layout: Layout, comments: bool | None) ->
     if first_width < width and len(odd) > 1 and len(odd) == np.count_nonzero(kept & ~marked) - 1:
         wrong = odd  # the first row alone is short: it gives sizes, or is a header that lacks a name
     if len(wrong):
-        raise _wrong_width(layout.first_line + wrong[0], widths[wrong[0]], first_width, lines[wrong[0]].as_py())
+        raise WrongWidthError(layout.first_line + wrong[0], widths[wrong[0]], first_width, lines[wrong[0]].as_py())
     kept &= ~marked | (widths == first_width)
     starts, widths = rows.offsets.to_numpy()[:-1][kept], widths[kept]
     columns = [rows.values.take(pa.array(starts + column, mask=widths <= column)) for column in range(width)]
@@ -139,9 +139,15 @@ def _parse_whitespace(contents: bytes, layout: Layout, comments: bool | None) ->
     )
 
 
-def _wrong_width(line: int, found: int, expected: int, text: str) -> InputError:
-    return InputError(
-        f"Line {line} has {found} {'column' if found == 1 else 'columns'} where the first row has {expected}: "
-        f"{text!r:.80}. Each line must be one edge, not a node's list of neighbours, "
-        "with a name for every column in any header, and quotes around text that holds the separator."
-    )
+class WrongWidthError(InputError):
+    """A line has more or fewer cells than the first. `finding` says so without the advice for a list of edges."""
+
+    def __init__(self, line: int, found: int, expected: int, text: str) -> None:
+        self.finding = (
+            f"Line {line} has {found} {'column' if found == 1 else 'columns'} where the first row has {expected}: "
+            f"{text!r:.80}."
+        )
+        super().__init__(
+            f"{self.finding} Each line must be one edge, not a node's list of neighbours, "
+            "with a name for every column in any header, and quotes around text that holds the separator."
+        )

@@ -9,7 +9,8 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,7 @@ _UNPACKERS: dict[bytes, Callable[..., Any]] = {
 _COMMENTS = rb"(?:\s|[#%][^\r\n]*+)*+"
 # Formats are told by how they begin, since names such as .txt, .net and .xml are used for several.
 _READERS: dict[bytes, Callable[[bytes, ReadOptions], EdgeFile]] = {
-    rb"PAR1[\x00-\x1f]": tables.read_parquet,
+    tables.PARQUET_START: tables.read_parquet,
     rb"(?i)\s*%%?MatrixMarket": matrices.read_matrix_market,
     rb"(?s)\s*<.*<graphml|\s*<graphml": graphml.read_graphml,
     rb"(?i)" + _COMMENTS + rb"\*(?:vertices|network)\b": pajek.read_pajek,
@@ -95,11 +96,21 @@ def read_edges(
         raise InputError("Give both --source and --target, or neither.")
     if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n\0'):
         raise InputError(f"The separator must be one ASCII character, such as ';', not {separator!r}.")
+    options = ReadOptions(source, target, header, separator, comments, node_id, encoding, verbatim, as_choice(weight))
+    with opened(path, encoding) as contents:
+        loaded = _reader(contents[:_HEAD_BYTES], options)(contents, options)
+        if ".ncol" in Path(os.fspath(path).lower()).suffixes:  # only its name tells it from a list of edges with times
+            loaded = replace(loaded, columns=with_third_as_weight(loaded.columns))
+        return loaded.weighted(options.weight)
+
+
+@contextmanager
+def opened(path: str | os.PathLike[str], encoding: str | None) -> Iterator[bytes]:
+    """Give a file's contents, unpacked and in UTF-8. Any error in reading them gets the file's name."""
     try:
         codecs.lookup(encoding or "utf-8")
     except LookupError:
         raise InputError(f"No encoding is called {encoding!r}. Usual ones are utf-8, cp1252 and utf-16.") from None
-    options = ReadOptions(source, target, header, separator, comments, node_id, encoding, verbatim, as_choice(weight))
     name = "standard input" if path == "-" else os.fspath(path)
     with stage(f"Reading {Path(name).name}"):
         try:
@@ -107,10 +118,7 @@ def read_edges(
             if encoding:
                 contents = contents.decode(encoding).encode()
             contents = contents.removeprefix(codecs.BOM_UTF8)
-            loaded = _reader(contents[:_HEAD_BYTES], options)(contents, options)
-            if ".ncol" in Path(name.lower()).suffixes:  # only its name tells it from a list of edges with times
-                loaded = replace(loaded, columns=with_third_as_weight(loaded.columns))
-            return loaded.weighted(options.weight)
+            yield contents
         except UnicodeError:
             raise InputError(
                 f"{name}: The file is not {encoding or 'UTF-8'}. If it is text, give its encoding with --encoding, "
@@ -118,6 +126,13 @@ def read_edges(
             ) from None
         except (InputError, pa.ArrowException) as error:
             raise InputError(f"{name}: {' '.join(str(error).splitlines())}") from None
+
+
+def refuse_packed(contents: bytes, rows: str) -> None:
+    """Raise `InputError` for an archive or a workbook. `rows` says what the file was to hold."""
+    for pattern, kind in _PACKED.items():
+        if re.match(pattern, contents):
+            raise InputError(f"This is {kind}. Take out the file of {rows}, or save a sheet as CSV, and give that.")
 
 
 def _require_room(size: int) -> None:
@@ -149,9 +164,7 @@ def _unpacked(stored: bytes) -> bytes:
 
 
 def _reader(head: bytes, options: ReadOptions) -> Callable[[bytes, ReadOptions], EdgeFile]:
-    for pattern, kind in _PACKED.items():
-        if re.match(pattern, head):
-            raise InputError(f"This is {kind}. Take out the file of edges, or save a sheet as CSV, and give that.")
+    refuse_packed(head, "edges")
     for pattern, reader in _READERS.items():
         if re.match(pattern, head):
             if options.source and reader is not tables.read_parquet:

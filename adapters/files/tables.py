@@ -23,6 +23,7 @@ from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import ENDS
 from rgg_graph.core.memory import require_memory
 
+PARQUET_START = rb"PAR1[\x00-\x1f]"
 _BYTES_A_CELL = 30
 # KONECT's kinds of network whose third column is a weight, a rating or a number of edges.
 _KONECT_WEIGHTS = re.compile(r"%\s*(?:a?sym|bip)\s+(?:positive|(?:multi)?(?:(?:pos)?weighted|signed))\b")
@@ -83,17 +84,21 @@ def _declared_sides(layout: Layout) -> tuple[str, str] | None:
     return ("left", "right") if any(re.match(r"%\s*bip\s", line) for line in layout.preamble) else None
 
 
-def read_parquet(contents: bytes, options: ReadOptions) -> EdgeFile:
-    """Read a Parquet file. Its columns keep their types."""
+def parquet_table(contents: bytes) -> pa.Table:
     from pyarrow import parquet
 
     try:
         stored = parquet.ParquetFile(pa.BufferReader(contents))
         cell_count = stored.metadata.num_rows * stored.metadata.num_columns
         require_memory(_BYTES_A_CELL * cell_count, "Reading the file", "Keep only the two columns of node ids.")
-        table = stored.read()
+        return stored.read()
     except OSError as error:
         raise InputError(f"The Parquet file is damaged ({error}).") from None
+
+
+def read_parquet(contents: bytes, options: ReadOptions) -> EdgeFile:
+    """Read a Parquet file. Its columns keep their types."""
+    table = parquet_table(contents)
     if loaded := _read_frame_as_matrix(table, options):
         return loaded
     table = table.replace_schema_metadata()

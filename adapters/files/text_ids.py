@@ -21,7 +21,7 @@ def number_edges(table: pa.Table, end_names: tuple[str, str], verbatim: bool) ->
     """Return the graph whose edges are the first two columns, and the table without its blank rows."""
     if not len(table):
         raise InputError("The file holds no edges.")
-    ends = [_as_text(column) for column in table.columns[:2]]
+    ends = [as_text(column) for column in table.columns[:2]]
     spellings, positions = _distinct(pa.chunked_array(ends[0].chunks + ends[1].chunks))
     ids = spellings if verbatim else pc.utf8_trim_whitespace(spellings)
     if (is_empty := pc.binary_length(ids).to_numpy() == 0).any():
@@ -56,7 +56,8 @@ def printed(column: pa.ChunkedArray) -> list[str]:
         return ["..." if is_there else "" for is_there in column.is_valid().to_pylist()]
 
 
-def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Return a column of ids as text, empty where one is missing."""
     if pa.types.is_floating(column.type):
         try:
             column.cast(pa.int64()).cast(column.type)  # fails beyond the range in which floats tell integers apart

@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from rgg_graph.adapters.neo4j.matching import inverse, match
+from rgg_graph.adapters.neo4j.points import POINT_WIDTH, position_rows
 from rgg_graph.adapters.neo4j.reading import Snapshot
+from rgg_graph.anchors.geometry import require_anchored
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.core.graph import ENDS, Graph
 from rgg_graph.core.ids import ABSENT
+from rgg_graph.core.places import EARTH_KM
 from rgg_graph.methods.geometry import Geometry
 
 if TYPE_CHECKING:
@@ -91,6 +94,19 @@ class Alignment:
         points = np.asarray(self.result.coordinates(dimensions), float)[self.nodes]
         return np.where(self._at_nodes(self.result.edge_fitted)[:, None] > 0, points, np.nan)
 
+    def positions(self) -> FloatArray:
+        """Return the snapshot's nodes' points as rows, NaN for those that have none."""
+        placement = require_anchored(self.result.geometry).placement
+        return self._by_node(position_rows(placement.anchors.frame, placement.coordinates))
+
+    def radii(self) -> FloatArray:
+        return self._by_node(require_anchored(self.result.geometry).placement.radii[:, None])[:, 0]
+
+    def position_errors(self) -> FloatArray:
+        """Return about a standard error of each point's row, whose mean gap is what is compared."""
+        is_earth = require_anchored(self.result.geometry).placement.anchors.frame.is_earth
+        return (np.degrees(self.radii() / EARTH_KM) if is_earth else self.radii()) / POINT_WIDTH
+
     def nearest(self, top_k: int) -> Links:
         """Return, sorted by source, each fitted node's nearest among the nodes that the database still has."""
         table, fitted = self.result.nearest(None, top_k), self.result.graph
@@ -110,6 +126,11 @@ class Alignment:
         if known.any():
             distances[known], errors[known] = geometry.distances(*pairs), geometry.standard_errors(*pairs)
         return distances, errors
+
+    def _by_node(self, rows: FloatArray) -> FloatArray:
+        values = np.full((len(self.nodes), rows.shape[1]), np.nan)
+        values[self.covered_nodes] = rows[self.nodes[self.covered_nodes]]
+        return values
 
     def _at_nodes(self, edge_values: np.ndarray | None) -> FloatArray:
         """Return for each node of the snapshot the sum of a value over its edges in the result, or their number."""

@@ -7,6 +7,8 @@ from scipy.linalg import orthogonal_procrustes
 
 from rgg_graph.core.arrays import BoolArray, FloatArray
 
+# A distance between anchors has no standard error, and still differs by this share between processors.
+_ROUNDING = 1e-11
 # A gap of up to this many standard errors tells a user nothing.
 _NEGLIGIBLE_GAP = 0.25
 # On another processor, the same fit's median gap was 0.05 to 0.15 standard errors.
@@ -21,7 +23,8 @@ _MANY_GAPS, _SHARE_RESETTLED = 10_000, 1e-3
 
 def gaps_between(stored: FloatArray, new: FloatArray) -> FloatArray:
     """Return how far each row of values is from the other's."""
-    return np.abs(stored - new).mean(axis=1)
+    gaps = np.abs(stored - new)
+    return np.where(gaps < _ROUNDING * np.abs(new), 0, gaps).mean(axis=1)
 
 
 def in_stored_frame(points: FloatArray, stored: FloatArray, standard_errors: Callable[[], FloatArray]) -> FloatArray:

@@ -15,11 +15,13 @@ from rgg_graph.adapters.columns import listed
 from rgg_graph.adapters.neo4j.alignment import Alignment, Result
 from rgg_graph.adapters.neo4j.batches import BATCH_SIZE, Batches
 from rgg_graph.adapters.neo4j.database import RETRY_SECONDS, Database
+from rgg_graph.adapters.neo4j.elements import Nodes
 from rgg_graph.adapters.neo4j.errors import GraphChangedError
 from rgg_graph.adapters.neo4j.leftovers import Policy
 from rgg_graph.adapters.neo4j.login import open_driver
 from rgg_graph.adapters.neo4j.nearest import TOP_K
 from rgg_graph.adapters.neo4j.outputs import DIMENSIONS, WRITE_PROPERTY, Outputs
+from rgg_graph.adapters.neo4j.points import read_anchors
 from rgg_graph.adapters.neo4j.reading import Snapshot, read_snapshot
 from rgg_graph.adapters.neo4j.removal import remove_outputs
 from rgg_graph.adapters.neo4j.selection import Selection, as_names
@@ -152,6 +154,10 @@ class Neo4jGraph:
         self._snapshot, self._read_seconds = snapshot, time.perf_counter() - started
         return snapshot.graph
 
+    def anchors(self, anchor_property: str) -> pd.DataFrame:
+        """Return the `point` values that some of the graph's nodes hold, for `reconstruct(anchors=)` or `anchored`."""
+        return read_anchors(self._batches, Nodes(self._last_read()), anchor_property)
+
     def stats(self, result: Result) -> Stats:
         """Summarise a result of this graph."""
         return Stats(**self._figures(self._aligned(result)))
@@ -201,6 +207,7 @@ class Neo4jGraph:
         standard_error_property: str | None = None,
         coordinates_property: str | None = None,
         dimensions: int = DIMENSIONS,
+        position_property: str | None = None,
         write_relationship_type: str | None = None,
         top_k: int = TOP_K,
         overwrite: bool = False,
@@ -213,6 +220,8 @@ class Neo4jGraph:
             write_property: The relationship property for the distance.
             standard_error_property: A relationship property for its standard error.
             coordinates_property: A node property for a list of `dimensions` coordinates.
+            position_property: A node property for the `point` of an anchored result. Its radius goes to the same name
+                with "_radius_95" added. Points of your own are never replaced.
             write_relationship_type: A type for new relationships from each node to its `top_k` nearest.
             overwrite: Replace values and relationships to nearest nodes that differ from the ones to write.
             leftovers: Whether to "stop" at, "keep" or "remove" what an earlier fit wrote around this graph.
@@ -224,7 +233,7 @@ class Neo4jGraph:
             DatabaseError: The connection failed, or the server refused.
         """
         names = write_property, standard_error_property, coordinates_property, write_relationship_type
-        outputs, aligned = Outputs(*names, top_k, dimensions), self._aligned(result)
+        outputs, aligned = Outputs(*names, top_k, dimensions, position_property), self._aligned(result)
         figures, started = self._figures(aligned), time.perf_counter()
         try:
             counts = write_outputs(self._batches, aligned, outputs, overwrite, leftovers)
@@ -240,6 +249,7 @@ class Neo4jGraph:
         *,
         standard_error_property: str | None = None,
         coordinates_property: str | None = None,
+        position_property: str | None = None,
         write_relationship_type: str | None = None,
         confirm: Callable[[Removal], bool] | None = None,
         force: bool = False,
@@ -247,9 +257,11 @@ class Neo4jGraph:
         """Remove the named properties from this graph, and our relationships of the named type.
 
         Values that no fit could have written stay, as do relationships with properties of yours, unless you `force`.
+        Points of your own always stay.
         `confirm` is shown what was found, and nothing is removed unless it returns True.
         """
-        outputs = Outputs(write_property, standard_error_property, coordinates_property, write_relationship_type)
+        names = write_property, standard_error_property, coordinates_property, write_relationship_type
+        outputs = Outputs(*names, position_property=position_property)
         snapshot = read_snapshot(self._database, self._resolved())
         return remove_outputs(self._batches, snapshot, outputs, confirm, force)
 

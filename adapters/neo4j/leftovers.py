@@ -15,6 +15,7 @@ from rgg_graph.adapters.neo4j.elements import Listed, Relationships
 from rgg_graph.adapters.neo4j.errors import ConflictError
 from rgg_graph.adapters.neo4j.keys import labels_of
 from rgg_graph.adapters.neo4j.nearest import Generated
+from rgg_graph.adapters.neo4j.points import RADIUS_SUFFIX, SERVER_METRES_A_KM
 from rgg_graph.adapters.neo4j.properties import LENGTH, Property
 from rgg_graph.adapters.neo4j.reading import Snapshot
 from rgg_graph.adapters.neo4j.removal import Deletion
@@ -91,7 +92,8 @@ class Surroundings:
         if not others or not database.rows(f"{holders}\nRETURN 1 LIMIT 1"):
             return own
         query = statement("distances_by_types", weight=self.snapshot.selection.stored_weight("element"), **parts)
-        groups = [Held(set(types), pairs, total) for types, pairs, total in database.rows(query)]
+        rows = database.rows(query, rounding=ROUNDING, metres=SERVER_METRES_A_KM, suffix=RADIUS_SUFFIX)
+        groups = [Held(set(types), *figures) for types, *figures in rows]
         return (*own, *sorted(types_sharing_a_fit(set(own), groups)))
 
     @cached_property

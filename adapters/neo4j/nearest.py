@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from rgg_graph.adapters.neo4j.alignment import Alignment, Links
 from rgg_graph.adapters.neo4j.batches import Batches
 from rgg_graph.adapters.neo4j.elements import Elements, Nodes, node_parameters, same_ends
-from rgg_graph.adapters.neo4j.equality import agree
+from rgg_graph.adapters.neo4j.equality import agree, gaps_between
 from rgg_graph.adapters.neo4j.errors import ConflictError, GraphChangedError
 from rgg_graph.adapters.neo4j.properties import FINISHING_ADVICE
 from rgg_graph.adapters.neo4j.selection import MARK, MARK_VERSION
@@ -76,7 +76,7 @@ class NearestWrite:
         same_rank[stays] = links.ranks[successors] == old.ranks[stays]
 
         distances, errors = aligned.measure(old.sources, old.targets)
-        equal = agree(np.abs(old.distances - distances), lambda: errors)
+        equal = agree(gaps_between(old.distances[:, None], distances[:, None]), lambda: errors)
         # The same fit may have been written before under another property.
         if others := np.count_nonzero(~equal & ~(same_rank & np.isnan(old.distances))):
             raise ConflictError(

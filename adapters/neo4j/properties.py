@@ -7,11 +7,13 @@ from typing import Any
 
 import neo4j
 import numpy as np
+from neo4j.spatial import Point
 
 from rgg_graph.adapters.neo4j.batches import Batches
 from rgg_graph.adapters.neo4j.elements import Elements, ReadElements, Relationships
 from rgg_graph.adapters.neo4j.equality import agree, gaps_between, in_stored_frame
 from rgg_graph.adapters.neo4j.errors import ConflictError
+from rgg_graph.adapters.neo4j.points import POINT_WIDTH, as_points, point_rows, radius_property
 from rgg_graph.adapters.neo4j.selection import any_of
 from rgg_graph.core.arrays import MOST_COORDINATES, BoolArray, FloatArray, IntArray
 from rgg_graph.queries.cypher import quoted, statement
@@ -39,9 +41,30 @@ class Form:
     def holds(self, name: str) -> str:
         """Return the condition that the property `name` of `element` has this form."""
         # coalesce keeps the planner from scanning an index on the property for each row.
-        return statement(self.test, value=f"coalesce(element.{quoted(name)})", most=str(MOST_COORDINATES))
+        value, radius = (f"coalesce(element.{quoted(each)})" for each in (name, radius_property(name)))
+        return statement(self.test, value=value, radius=radius, most=str(MOST_COORDINATES))
+
+    def rows(self, values: list[Any]) -> FloatArray:
+        """Return stored values of this form as rows of numbers; NaN for a list of another length."""
+        width = self.width or 1
+        fitting = [value if self.width is None or len(value) == width else [np.nan] * width for value in values]
+        return np.reshape(fitting, (len(values), width))
+
+    def values(self, rows: FloatArray) -> list[Any]:
+        """Undo `rows`."""
+        return rows.astype(self.dtype).tolist()
 
 
+@dataclass(frozen=True)
+class _PointForm(Form):
+    def rows(self, values: list[Any]) -> FloatArray:
+        return point_rows(values)
+
+    def values(self, rows: FloatArray) -> list[Any]:
+        return as_points(rows)
+
+
+POINT = _PointForm("is_placed", POINT_WIDTH)
 LENGTH = Form("is_length")
 NOT_FITTED = Form("is_not_fitted", dtype=bool)
 
@@ -54,12 +77,14 @@ class Stored:
         gone: Whether the element no longer matches what was read.
         present: Whether it has the property.
         ours: Whether a fit could have written its value.
+        known_points: Whether it is a point that no fit wrote.
         values: The value, or NaN where it is absent or not of the shape to be written.
     """
 
     gone: BoolArray
     present: BoolArray
     ours: BoolArray
+    known_points: BoolArray
     values: FloatArray
 
     @property
@@ -93,18 +118,18 @@ class Property:
     def inspect(self, rows: IntArray, *, even_if_absent: bool = False) -> Stored:
         """Look at the property on `rows`."""
         count, width = len(self.elements.rows()), self.form.width
-        gone, present, ours = np.zeros((3, count), bool)
-        stored = Stored(gone, present, ours, np.full((count, width or 1), np.nan))
+        gone, present, ours, known_points = np.zeros((4, count), bool)
+        stored = Stored(gone, present, ours, known_points, np.full((count, width or 1), np.nan))
 
         def note(batch: IntArray, record: neo4j.Record) -> None:
             matched, holders, foreign, values = record
             gone[np.delete(batch, matched)] = True
             present[batch[holders]] = ours[batch[holders]] = True
             ours[batch[foreign]] = False
+            if foreign:
+                known_points[batch[holders]] = ~ours[batch[holders]] & [isinstance(value, Point) for value in values]
             fitting = np.flatnonzero(ours[batch[holders]]).tolist()
-            fitting = [index for index in fitting if width is None or len(values[index]) == width]
-            shape = len(fitting), width or 1
-            stored.values[batch[holders][fitting]] = np.reshape([values[index] for index in fitting], shape)
+            stored.values[batch[holders][fitting]] = self.form.rows([values[index] for index in fitting])
 
         if len(rows) and (even_if_absent or not self.plainly_absent):
             self.batches.run(f"Checking {self.name}", rows, self._inspect_batch, note, writes=False)
@@ -165,7 +190,7 @@ class PropertyWrite:
         if stored.gone.any():
             raise target.elements.changed(int(stored.gone.argmax()))
         columns = values.reshape(stored.values.shape)
-        if target.form.width and not overwrite:
+        if target.form.width and target.form != POINT and not overwrite:  # anchors leave no map free to turn
             values = columns = in_stored_frame(columns, stored.values, standard_errors)
         wanted = np.isfinite(columns).all(axis=1)
         gaps, stale = gaps_between(stored.values, columns), stored.ours & ~wanted
@@ -209,4 +234,4 @@ class PropertyWrite:
             self.committed.clear()
 
     def _values(self, batch: IntArray) -> list[Any]:
-        return self.values[batch].astype(self.target.form.dtype).tolist()
+        return self.target.form.values(self.values[batch])

@@ -58,7 +58,7 @@ def remove_outputs(
     # A mark goes after its distance, so that a removal that is cut short leaves none of those unmarked.
     for kind, target in reversed(outputs.properties(batches, snapshot).items()):
         stored = target.inspect(target.elements.rows())
-        going = stored.present if force else stored.ours
+        going = stored.present & ~stored.known_points if force else stored.ours  # those points may be the anchors
         steps[kind] = Deletion.of_values(target, target.elements, np.flatnonzero(going), force)
         kept["values_kept"] += int(np.count_nonzero(stored.present & ~going))
     if outputs.write_relationship_type is not None:

@@ -44,8 +44,8 @@ class WriteSummary(Stats):
     """What a write did.
 
     Attributes:
-        distances_written: Distances set by this call; likewise for standard errors and coordinates.
-        values_unchanged: Values of all three kinds that were in place already.
+        distances_written: Distances set by this call; likewise for standard errors, coordinates and positions.
+        values_unchanged: Values of all these kinds that were in place already.
         nearest_written: Relationships to nearest nodes, created or brought up to date.
         nearest_deleted: Those of an earlier write that no longer hold.
         leftovers_removed: Other values and relationships of an earlier fit that were taken out.
@@ -58,6 +58,7 @@ class WriteSummary(Stats):
     nearest_written: int = 0
     nearest_deleted: int = 0
     leftovers_removed: int = 0
+    positions_written: int = 0
 
 
 @dataclass(frozen=True)
@@ -77,3 +78,5 @@ class Removal:
     marks: int = 0
     values_kept: int = 0
     nearest_kept: int = 0
+    positions: int = 0
+    radii: int = 0

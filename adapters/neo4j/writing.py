@@ -9,7 +9,7 @@ import numpy as np
 from rgg_graph.adapters.neo4j.alignment import Alignment
 from rgg_graph.adapters.neo4j.batches import Batches
 from rgg_graph.adapters.neo4j.elements import Nodes
-from rgg_graph.adapters.neo4j.errors import DatabaseError, GraphChangedError, PassingError
+from rgg_graph.adapters.neo4j.errors import ConflictError, DatabaseError, GraphChangedError, PassingError
 from rgg_graph.adapters.neo4j.leftovers import Leftover, Policy, Surroundings, refuse
 from rgg_graph.adapters.neo4j.nearest import NearestWrite
 from rgg_graph.adapters.neo4j.outputs import WRITE_PROPERTY, Outputs
@@ -37,12 +37,13 @@ def check_outputs(batches: Batches, snapshot: Snapshot, outputs: Outputs, overwr
     """Raise the errors of a write that need no fit, and return the number of values that only a fit can judge."""
     _require_options(snapshot, outputs, policy)
     graph, targets = snapshot.graph, outputs.properties(batches, snapshot)
-    if overwrite and policy != "stop":
+    if overwrite and policy != "stop" and not outputs.on_nodes:
         return 0
     edges, nodes = np.arange(len(graph.sources)), np.flatnonzero(np.bincount(np.append(graph.sources, graph.targets)))
     around = Surroundings(batches, snapshot, edges, nodes, outputs.write_property or WRITE_PROPERTY, overwrite)
     with _before_writing():
-        stored = {kind: target.inspect(_rows(kind, around)) for kind, target in targets.items()}
+        stored = {kind: target.inspect(_rows(target, around)) for kind, target in targets.items()}
+        _spare_known_points(targets, stored)
         judged = [] if overwrite else [kind for kind in targets if kind != "marks"]
         for kind in judged:
             targets[kind].refuse(np.flatnonzero(stored[kind].present & np.isnan(stored[kind].values).any(axis=1)))
@@ -79,9 +80,12 @@ def write_outputs(
             refuse(leftovers)
     # Marks come before their distances and go after them, so that a write that is cut short leaves none unmarked.
     before = [leftover.deletion for leftover in reversed(leftovers)]
-    after = [Deletion.of_values(step.target, step.target.elements, step.stale) for step in properties.values()]
+    after = [
+        Deletion.of_values(step.target, step.target.elements, step.stale) for step in reversed(properties.values())
+    ]
     _run(before, [*properties.values(), *nearest], after, overwrite)
-    properties.pop("marks", None)
+    for companion in ("marks", "radii"):
+        properties.pop(companion, None)
     return {
         **{f"{kind}_written": step.written for kind, step in properties.items()},
         "values_unchanged": sum(step.unchanged for step in properties.values()),
@@ -97,8 +101,19 @@ def _require_options(snapshot: Snapshot, outputs: Outputs, policy: Policy) -> No
         raise InputError(f"leftovers must be 'stop', 'keep' or 'remove', not {policy!r}.")
 
 
-def _rows(kind: str, around: Surroundings) -> IntArray:
-    return around.nodes if kind == "coordinates" else around.edges
+def _rows(target: Property, around: Surroundings) -> IntArray:
+    return around.nodes if isinstance(target.elements, Nodes) else around.edges
+
+
+def _spare_known_points(targets: dict[str, Property], stored: dict[str, Stored]) -> None:
+    """Not even `overwrite` replaces them: they are, or could be, the anchors, and no fit can bring them back."""
+    for kind, target in targets.items():
+        if (known := stored[kind].known_points).any():
+            raise ConflictError(
+                f"{target.name!r} holds points of your own on {known.sum():,} of the {target.elements.noun}, such as "
+                f"the {target.elements.describe(int(known.argmax()))}. Those are never written over. "
+                "Choose another property."
+            )
 
 
 def _plan(
@@ -112,16 +127,27 @@ def _plan(
         "distances": lambda _: aligned.by_edge(result.edge_distances),
         "standard_errors": lambda _: aligned.edge_errors(),
         "coordinates": aligned.coordinates,
+        "radii": lambda _: aligned.radii(),
+        "positions": lambda _: aligned.positions(),
     }
+    errors = {"coordinates": aligned.node_errors, "radii": aligned.radii, "positions": aligned.position_errors}
     # Even with nothing stored, a look at each element finds a change to the graph before anything is written.
     shrunk = aligned.snapshot.has_lost_relationships(around.batches.database)
-    stored, plans = {}, {}
-    for kind, target in targets.items():
-        stored[kind] = target.inspect(_rows(kind, around), even_if_absent=shrunk or kind == "coordinates")
-        errors = aligned.node_errors if kind == "coordinates" else aligned.edge_errors
-        plans[kind] = PropertyWrite.plan(
-            target, stored[kind], values[kind](target.form.width), errors, around.overwrite
+    stored = {
+        kind: target.inspect(_rows(target, around), even_if_absent=shrunk or isinstance(target.elements, Nodes))
+        for kind, target in targets.items()
+    }
+    _spare_known_points(targets, stored)
+    plans = {
+        kind: PropertyWrite.plan(
+            target,
+            stored[kind],
+            values[kind](target.form.width),
+            errors.get(kind, aligned.edge_errors),
+            around.overwrite,
         )
+        for kind, target in targets.items()
+    }
     return stored, plans
 
 

@@ -49,14 +49,16 @@ def fit(
 
     from rgg_graph.adapters.files import read_edges, write_table
     from rgg_graph.adapters.files.new_columns import with_column, without_columns
+    from rgg_graph.adapters.files.place_file import read_places
     from rgg_graph.adapters.files.writing import check_format
 
     output = None if output in (Path("-"), Path("/dev/stdout")) else output
-    check_outputs({"--output": output, **fit.outputs}, Path("/dev/stdin" if edges == "-" else edges))
+    check_outputs({"--output": output, **fit.outputs}, Path("/dev/stdin" if edges == "-" else edges), fit.anchors)
     check_format(output)
     if fit.threads:
         pa.set_cpu_count(fit.threads)
     separator = _SEPARATOR_NAMES.get(separator or "", separator)
+    places = fit.anchors and read_places(fit.anchors, encoding=reading["encoding"], verbatim=verbatim)
     loaded = read_edges(edges, weight=fit.weight(weight, "--weight"), separator=separator, verbatim=verbatim, **reading)
     check_format(output, loaded.table)
     # The other new columns follow a chosen name, so that one file can hold several fits.
@@ -64,7 +66,7 @@ def fit(
     error_column, fitted_column = f"{prefix}standard_error", f"{prefix}fitted"
     table = without_columns(loaded.table, [column, error_column] if standard_errors else [column], overwrite)
 
-    result = fit.run(loaded)
+    result = fit.run(loaded, places)
     table = with_column(table, column, result.edge_distances)
     if standard_errors:
         table = with_column(table, error_column, result.edge_standard_errors)

@@ -13,11 +13,11 @@ from click.core import ParameterSource
 
 from rgg_graph.cli.neo4j_options import (
     batch_size_option,
+    evidence_options,
     graph_options,
     json_option,
     name_options,
     result_option,
-    weight_option,
 )
 from rgg_graph.cli.options import OUTPUT_FILE, FitOptions, check_outputs, describe, fit_options
 from rgg_graph.queries import cypher
@@ -57,11 +57,18 @@ def estimate(stored: Neo4jGraph, as_json: bool) -> None:
 @graph_options
 @json_option
 @result_option
-@weight_option
+@evidence_options
 @fit_options
-def stats(stored: Neo4jGraph, as_json: bool, saved: Path | None, weight_property: str | None, fit: FitOptions) -> None:
+def stats(
+    stored: Neo4jGraph,
+    as_json: bool,
+    saved: Path | None,
+    weight_property: str | None,
+    anchor_property: str | None,
+    fit: FitOptions,
+) -> None:
     """Fit the graph and print a summary."""
-    result, seconds = _result(stored, fit, saved, weight_property)
+    result, seconds = _result(stored, fit, saved, weight_property, anchor_property)
     _print_summary(stored.stats(result), result, seconds, as_json)
 
 
@@ -70,7 +77,7 @@ def stats(stored: Neo4jGraph, as_json: bool, saved: Path | None, weight_property
 @click.option("-o", "--output", type=OUTPUT_FILE, help="A .csv, .tsv, .csv.gz or .parquet file.  [default: print CSV]")
 @click.option("--verbatim", is_flag=True, help="Do not guard keys against spreadsheets.")
 @result_option
-@weight_option
+@evidence_options
 @fit_options
 def stream(
     stored: Neo4jGraph,
@@ -78,6 +85,7 @@ def stream(
     verbatim: bool,
     saved: Path | None,
     weight_property: str | None,
+    anchor_property: str | None,
     fit: FitOptions,
 ) -> None:
     """Fit the graph and print each relationship's distance."""
@@ -85,9 +93,9 @@ def stream(
     from rgg_graph.adapters.files.writing import check_format
 
     output = None if output == Path("-") else output
-    check_outputs({"--output": output, **fit.outputs}, saved)
+    check_outputs({"--output": output, **fit.outputs}, saved, fit.anchors)
     check_format(output)
-    result, _ = _result(stored, fit, saved, weight_property)
+    result, _ = _result(stored, fit, saved, weight_property, anchor_property)
     table = stored.stream(result)
     if result.graph.ids.dtype == object:  # a file's column has one type, and keys may mix integers and text
         table = table.astype({"source": str, "target": str})
@@ -115,19 +123,34 @@ def stream(
 @batch_size_option
 @json_option
 @result_option
-@weight_option
+@evidence_options
 @fit_options
 def write(
-    stored: Neo4jGraph, as_json: bool, saved: Path | None, weight_property: str | None, fit: FitOptions, **outputs: Any
+    stored: Neo4jGraph,
+    as_json: bool,
+    saved: Path | None,
+    weight_property: str | None,
+    anchor_property: str | None,
+    fit: FitOptions,
+    **outputs: Any,
 ) -> None:
     """Fit the graph and store each relationship's distance.
 
-    Standard errors, coordinates and relationships to each node's nearest are written if you give them a name.
+    Standard errors, positions, coordinates and relationships to the nearest nodes are written if you name them.
     A write that was cut short is finished by running it again.
     """
     for option, needed in (("dimensions", "coordinates_property"), ("top_k", "write_relationship_type")):
         if _given(option) and outputs[needed] is None:
             raise click.UsageError(f"{_flag(option)} needs {_flag(needed)}.")
+    if outputs["position_property"] is not None and not (anchor_property or fit.anchors or saved):
+        raise click.UsageError("--position-property needs known positions: give --anchor-property or --anchors.")
+    if anchor_property is not None and anchor_property in (
+        outputs["position_property"],
+        outputs["coordinates_property"],
+    ):
+        raise click.UsageError(
+            f"{anchor_property!r} holds the anchors, which are never written over. Choose another property to write."
+        )
 
     def checked(graph: Graph) -> Graph:
         if values := stored.check_write(**outputs):
@@ -136,12 +159,13 @@ def write(
         ours = outputs["write_property"], outputs["standard_error_property"]
         return replace(graph, other_numbers=tuple(name for name in graph.other_numbers if name not in ours))
 
-    result, seconds = _result(stored, fit, saved, weight_property, checked)
+    result, seconds = _result(stored, fit, saved, weight_property, anchor_property, checked)
     done = stored.write(result, **outputs)
     counts = {
         f"distances to {outputs['write_property']!r}": done.distances_written,
         f"standard errors to {outputs['standard_error_property']!r}": done.standard_errors_written,
         f"nodes' coordinates to {outputs['coordinates_property']!r}": done.coordinates_written,
+        f"nodes' positions to {outputs['position_property']!r}": done.positions_written,
         f"{outputs['write_relationship_type']} relationships": done.nearest_written,
     }
     lines = [f"Wrote {_counted(counts)}."]
@@ -178,6 +202,8 @@ def remove(stored: Neo4jGraph, keep_distances: bool, force: bool, yes: bool, as_
                 "marks on distances that were not fitted": removal.marks,
                 f"values of {names['standard_error_property']!r} from relationships": removal.standard_errors,
                 f"values of {names['coordinates_property']!r} from nodes": removal.coordinates,
+                f"values of {names['position_property']!r} from nodes": removal.positions,
+                "radii of positions": removal.radii,
                 f"{names['write_relationship_type']} relationships that rgg-graph created": removal.nearest,
             }
         )
@@ -197,7 +223,7 @@ def remove(stored: Neo4jGraph, keep_distances: bool, force: bool, yes: bool, as_
             "values that no fit could have written": removed.values_kept,
             f"{names['write_relationship_type']} relationships that have properties of yours": removed.nearest_kept,
         }
-        click.echo(f"Kept {_counted(kept)}. --force removes them too.", err=True)
+        click.echo(f"Kept {_counted(kept)}. --force removes them too, except your own points.", err=True)
 
 
 @neo4j.command()
@@ -231,19 +257,27 @@ def _result(
     fit: FitOptions,
     saved: Path | None,
     weight_property: str | None,
+    anchor_property: str | None,
     checked: Callable[[Graph], Graph] = lambda graph: graph,
 ) -> tuple[Reconstruction, float]:
     """Return the saved result, or read the graph and fit it once it is `checked`; and the seconds of the fit."""
+    if anchor_property is not None and fit.anchors:
+        raise click.UsageError("Give --anchor-property or --anchors, not both.")
+
+    def anchors() -> Any:
+        return fit.anchors if anchor_property is None else stored.anchors(anchor_property)
+
     if saved is None:
         graph = checked(stored.read_graph(fit.weight(weight_property, "--weight-property")))
-        started = time.perf_counter()
-        return fit.run(graph), time.perf_counter() - started
+        known, started = anchors(), time.perf_counter()
+        return fit.run(graph, known), time.perf_counter() - started
     from rgg_graph.result.reconstruction import load
 
     for option in ("weight_property", *(field.name for field in fields(fit))):
-        if option != "threads" and _given(option):
+        if option not in ("threads", "anchors") and _given(option):
             raise click.UsageError(f"{_flag(option)} belongs to a fit, and with --result there is none.")
-    return load(saved, threads=fit.threads), 0.0
+    result, known = load(saved, threads=fit.threads), anchors()
+    return result if known is None else result.anchored(known), 0.0
 
 
 def _print_summary(summary: Stats, result: Reconstruction, fit_seconds: float, as_json: bool, *more: str) -> None:

@@ -81,13 +81,23 @@ name_options = _stacked(
     ),
     click.option("--standard-error-property", metavar="NAME", help="Relationship property of its standard error."),
     click.option("--coordinates-property", metavar="NAME", help="Node property of the list of coordinates."),
+    click.option(
+        "--position-property",
+        metavar="NAME",
+        help="Node property of the point that anchors give; its radius goes to NAME_radius_95.",
+    ),
     click.option("--write-relationship-type", metavar="TYPE", help="Type of the relationships to the nearest nodes."),
 )
 
-weight_option = click.option(
-    "--weight-property",
-    metavar="NAME",
-    help="Relationship property, or query column, of the weights.  [default: weight]",
+evidence_options = _stacked(
+    click.option(
+        "--weight-property",
+        metavar="NAME",
+        help="Relationship property, or query column, of the weights.  [default: weight]",
+    ),
+    click.option(
+        "--anchor-property", metavar="NAME", help="Node property that holds a point where the position is known."
+    ),
 )
 
 result_option = click.option(

@@ -25,6 +25,12 @@ seed_option = click.option(
     "--seed", type=click.IntRange(min=0), metavar="N", default=0, show_default=True, help="Seed of the random choices."
 )
 
+anchors_option = click.option(
+    "--anchors",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A table of known positions: node, and latitude and longitude or x, y, z. Distances come in its unit.",
+)
+
 _OPTIONS = [
     click.option(
         "--link",
@@ -54,6 +60,7 @@ _OPTIONS = [
     ),
     click.option("--no-weight", is_flag=True, help="Use neither weights nor repeats: every row is a plain edge."),
     click.option("--undirected", is_flag=True, help="Do not use the directions of the edges."),
+    anchors_option,
     seed_option,
     click.option("--force", is_flag=True, help="Go on even if the graph shows no geometry."),
     click.option("--threads", type=click.IntRange(min=1), metavar="N", help="Most threads to use.  [default: all]"),
@@ -73,6 +80,7 @@ class FitOptions:
     two_sided: bool | None
     no_weight: bool
     undirected: bool
+    anchors: Path | None
     seed: int
     force: bool
     threads: int | None
@@ -95,8 +103,11 @@ class FitOptions:
             raise click.UsageError(f"Give {option} or --no-weight, not both.")
         return name if name is not None else None if self.no_weight else True
 
-    def run(self, graph: Any) -> Reconstruction:
-        """Fit `graph`, which is anything that `reconstruct` takes, and write the report and result if asked for."""
+    def run(self, graph: Any, anchors: Any = None) -> Reconstruction:
+        """Fit `graph`, which is anything that `reconstruct` takes, and write the report and result if asked for.
+
+        `anchors`, if given, take the place of the file that --anchors names.
+        """
         from rgg_graph.facade import reconstruct
 
         if self.save and self.save.suffix.lower() in _NOT_A_RESULT:
@@ -111,6 +122,7 @@ class FitOptions:
             weight=None if self.no_weight else True,
             directed=not self.undirected,
             two_sided=self.two_sided,
+            anchors=self.anchors if anchors is None else anchors,
             require_geometry=not self.force,
             threads=self.threads,
         )
@@ -135,7 +147,7 @@ def fit_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(command)
     def with_fit(*args: Any, **values: Any) -> None:
         fit = FitOptions(**{field.name: values.pop(field.name) for field in fields(FitOptions)})
-        check_outputs(fit.outputs)
+        check_outputs(fit.outputs, fit.anchors)
         check_report_name(fit.report)
         command(*args, fit=fit, **values)
         if fit.not_written:
@@ -146,14 +158,14 @@ def fit_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_fit
 
 
-def check_outputs(outputs: dict[str, Path | None], source: Path | None = None) -> None:
-    """Refuse, before any work, outputs that cannot be written or would replace each other or the `source` file."""
+def check_outputs(outputs: dict[str, Path | None], *sources: Path | None) -> None:
+    """Refuse, before any work, outputs that cannot be written or would replace each other or one of the `sources`."""
     given = {option: path for option, path in outputs.items() if path}
     for option, path in given.items():
         if path == Path("-"):
             raise InputError(f"{option} needs the name of a file, not -.")
         require_writable(path)
-        if source and source.exists() and path.is_file() and path.samefile(source):
+        if path.is_file() and any(source and source.exists() and path.samefile(source) for source in sources):
             raise InputError(f"{option} {path} would replace the input. Choose another name.")
     for (option, path), (other_option, other) in combinations(given.items(), 2):
         if path.resolve() == other.resolve() and not path.is_char_device():
@@ -178,6 +190,8 @@ def describe(result: Reconstruction) -> str:
     ]
     if report.sides:
         lines.insert(1, "Two-sided: {:,} and {:,} nodes.".format(*report.sides))
+    if report.anchors:
+        lines.append(report.anchors.in_words)
     if not_fitted := report.components.edges_not_fitted:
         lines.append(f"Edges in components that could not be fitted, given the mean edge length: {not_fitted:,}.")
     return "\n".join(lines)

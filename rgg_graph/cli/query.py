@@ -156,6 +156,38 @@ def coordinates(asked: Query, dimensions: int) -> None:
 
 
 @query.command()
+@on_result(
+    click.option(
+        "-o",
+        "--output",
+        type=OUTPUT_FILE,
+        help="A .csv, .tsv, .csv.gz, .parquet or .geojson file.  [default: print CSV]",
+    ),
+    TABLE[1],
+)
+def positions(asked: Query) -> None:
+    """List every node's position and radius, given anchors."""
+    from rgg_graph.adapters.files import geojson
+    from rgg_graph.anchors.geometry import require_anchored
+
+    result = asked.result
+    placement = require_anchored(result.geometry).placement
+    if asked.output and asked.output.suffix.lower() in geojson.SUFFIXES:
+        frame, ids = placement.anchors.frame, result.graph.ids.tolist()
+        geojson.write_geojson(asked.output, frame, ids, placement.coordinates, placement.radii)
+    else:
+        asked.write(result.positions().reset_index())
+    click.echo(result.report.anchors and result.report.anchors.in_words, err=True)
+
+
+@query.command()
+@on_result(click.option("--by-node", is_flag=True, help="List each node, with the mean over its edges."), *TABLE)
+def barriers(asked: Query, by_node: bool) -> None:
+    """Compare latent with physical distance between anchors."""
+    asked.write(asked.result.node_barriers() if by_node else asked.result.barriers())
+
+
+@query.command()
 @on_result(click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="A .graphml file."))
 def graph(asked: Query) -> None:
     """Write the graph as GraphML, with latent distances on its edges."""

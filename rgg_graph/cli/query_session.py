@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rgg_graph.cli.options import OUTPUT_FILE, check_outputs
+from rgg_graph.cli.options import OUTPUT_FILE, anchors_option, check_outputs
 from rgg_graph.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ class Query:
     output: Path | None
     threads: int | None
     verbatim: bool
+    anchors: Path | None
 
     @cached_property
     def result(self) -> Reconstruction:
@@ -40,18 +41,17 @@ class Query:
         result = load(self.path, threads=self.threads)
         if result.report.verdict == "none":
             warnings.warn("This graph showed no geometry, so its distances mean little.", stacklevel=2)
-        return result
+        if self.anchors is None:
+            return result
+        from rgg_graph.adapters.files.place_file import read_places
+
+        return result.anchored(read_places(self.anchors, verbatim=self.verbatim))
 
     def ids(self, typed: Sequence[str]) -> list[Hashable]:
         """Return the ids that print as the `typed` ones. Other text is passed on, for the result to refuse."""
-        ids = self.result.graph.ids.tolist()
-        printed = dict(zip(map(str, ids), ids, strict=True))
-        if len(printed) < len(ids):
-            wanted = set(typed)
-            for node in ids:
-                if (text := str(node)) in wanted and printed[text] is not node:
-                    raise InputError(f"{text} could be the node {node!r} or {printed[text]!r}. Ask from Python.")
-        return [printed.get(text, text) for text in typed]
+        from rgg_graph.adapters.places import ids_that_print_as
+
+        return ids_that_print_as(self.result.graph, typed)
 
     def chosen(self, typed: Sequence[str], listed: str | None) -> list[Hashable] | None:
         """Return the ids typed and those listed in a file, or None if neither was given."""
@@ -80,24 +80,30 @@ class Query:
 
 
 def on_result(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    """Give a command the RESULT argument, --threads and `options`. It receives the shared ones as `asked: Query`."""
+    """Give a command the RESULT argument, the shared options and `options`. It gets the shared as `asked: Query`."""
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_query(
-            result: Path, threads: int | None, output: Path | None = None, verbatim: bool = False, **values: Any
+            result: Path,
+            threads: int | None,
+            anchors: Path | None,
+            output: Path | None = None,
+            verbatim: bool = False,
+            **values: Any,
         ) -> Any:
             output = None if output == Path("-") else output
-            check_outputs({"--output": output}, result)
+            check_outputs({"--output": output}, result, anchors)
             if TABLE[0] in options:
                 from rgg_graph.adapters.files.writing import check_format
 
                 check_format(output)
-            return command(Query(result, output, threads, verbatim), **values)
+            return command(Query(result, output, threads, verbatim, anchors), **values)
 
         shared = [
             click.argument("result", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
             *options,
+            anchors_option,
             click.option(
                 "--threads", type=click.IntRange(min=1), metavar="N", help="Most threads to use.  [default: all]"
             ),

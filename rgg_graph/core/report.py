@@ -1,5 +1,6 @@
 """What a fit found, and how far to trust it. Plain values only, so that a report can be stored."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -92,16 +93,42 @@ class Evidence:
     directions: bool = False
 
 
+@dataclass(frozen=True)
+class AnchorReport:
+    """What the anchors fix. Lengths are in their unit.
+
+    Attributes:
+        count: The number of anchors given.
+        columns: The names of their coordinates.
+        median_miss: The median distance from an anchor to where the others put it; None if there are too few to try.
+        median_radius: The median `radius_95` of the nodes whose positions are estimates; None if there are none.
+        contradicted: The anchors that the graph contradicts, worst first, each with how far off it is.
+        nodes_loosely_placed: Those in components whose anchors are too few, or too nearly in a line, to fix a map.
+        nodes_not_placed: Those in components without anchors.
+        in_words: All this in a few sentences.
+    """
+
+    count: int
+    columns: tuple[str, ...]
+    median_miss: float | None
+    median_radius: float | None
+    contradicted: dict[Hashable, float]
+    nodes_loosely_placed: int
+    nodes_not_placed: int
+    in_words: str = field(repr=False)
+
+
 @dataclass(frozen=True, eq=False)
 class Report(Finding):
     """The finding on the largest component, and facts about the whole graph.
 
     Attributes:
         method: "likelihood" or "cluster-net".
-        unit: What a distance of 1 is: "mean edge length" or "the link's unit".
+        unit: What a distance of 1 is: "mean edge length", "the link's unit", "km" or "the anchors' unit".
         components: Every component, isolated nodes included.
         sides: The number of nodes on each side of a two-sided graph, or None.
         evidence: Whether weights and directions were used.
+        anchors: What the anchors fix, or None without any.
     """
 
     method: str
@@ -109,3 +136,4 @@ class Report(Finding):
     components: Components = field(repr=False)
     sides: tuple[int, int] | None = None
     evidence: Evidence = field(default_factory=Evidence)
+    anchors: AnchorReport | None = None

@@ -14,6 +14,7 @@ _BLUE, _RED, _GREY, _INK = "#2b6cb0", "#c2410c", "#94a3b8", "#1e293b"
 # More marks than these only fill the map with ink.
 _MOST_NODES = 30_000
 _MOST_EDGES = 6_000
+_MOST_ANCHORS = 300
 # A third axis that spreads less than this share of the first is left out of the map.
 _DEPTH_SHARE = 0.3
 _BINS = 40
@@ -59,8 +60,16 @@ def draw_map(axes: Axes, overview: Overview) -> None:
     if (here := shown[sources]).any():
         lines = _lines(overview.points, sources[here], targets[here])
         axes.plot(*lines, color=_RED, linewidth=1.1, zorder=3, label="most surprising edges")
+    if overview.anchors is not None and overview.contradicted is not None:
+        for chosen, mark, label in (
+            (~overview.contradicted, "+", "anchors"),
+            (overview.contradicted, "x", "contradicted"),
+        ):
+            if len(marked := overview.anchors[_sample(chosen, _MOST_ANCHORS)]):
+                axes.plot(*overview.points[marked, :2].T, mark, color=_INK, zorder=4, label=label)
+    if axes.get_legend_handles_labels()[0]:
         _legend_below(axes)
-    _style(axes, f"latent distance ({overview.report.unit})", "")
+    _style(axes, f"{'latent distance' if overview.anchors is None else 'position'} ({overview.report.unit})", "")
     axes.set_aspect("equal", adjustable="datalim")
 
 
@@ -151,7 +160,7 @@ def _dot_size(count: int) -> float:
 
 def _legend_below(axes: Axes, markerscale: float = 1.0) -> None:
     axes.legend(
-        loc="upper right", bbox_to_anchor=(1, -0.045), ncols=2, frameon=False, fontsize=9, markerscale=markerscale
+        loc="upper right", bbox_to_anchor=(1, -0.045), ncols=3, frameon=False, fontsize=9, markerscale=markerscale
     )
 
 

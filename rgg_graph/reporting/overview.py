@@ -1,9 +1,10 @@
 """What the page and the plot show of a result."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from rgg_graph.anchors.geometry import Placement
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.core.report import Report
 
@@ -32,6 +33,8 @@ class Overview:
         standard_errors: Their standard errors.
         surprises: The least likely edges, the least likely first.
         surprise_ends: Their node numbers.
+        anchors: Where the main map is drawn in the anchors' frame, the node numbers of its anchors.
+        contradicted: Whether the graph contradicts each of those.
     """
 
     report: Report
@@ -43,6 +46,17 @@ class Overview:
     standard_errors: FloatArray
     surprises: list[Surprise]
     surprise_ends: tuple[IntArray, IntArray]
+    anchors: IntArray | None = None
+    contradicted: BoolArray | None = None
+
+    def in_frame_of(self, placement: Placement) -> "Overview":
+        """Put the main map where the anchors do, if they fix it."""
+        if not placement.fixed[self.shown]:
+            return self
+        points, shown, anchors = self.points.copy(), self.on_map, placement.anchors
+        points[shown] = anchors.frame.drawn(placement.points[shown])
+        here = shown[anchors.nodes]
+        return replace(self, points=points, anchors=anchors.nodes[here], contradicted=placement.contradicted[here])
 
     @property
     def has_fit(self) -> bool:

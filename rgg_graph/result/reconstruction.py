@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,16 +13,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rgg_graph.anchors.geometry import Anchored, require_anchored
 from rgg_graph.core.arrays import MOST_COORDINATES, BoolArray, FloatArray, IntArray, read_only
 from rgg_graph.core.compiled import in_parallel, using_threads
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph, pair_keys
 from rgg_graph.core.memory import require_memory
+from rgg_graph.core.places import RADIUS
 from rgg_graph.core.progress import stage
 from rgg_graph.core.report import Report
 from rgg_graph.methods.patchwork import NO_SIDE, Patchwork
 from rgg_graph.methods.ties.reading import edge_strengths
 from rgg_graph.queries.search import to_igraph
+from rgg_graph.result.anchoring import contradictions_in_words, in_anchors_unit
 from rgg_graph.result.route import Route
 from rgg_graph.result.summary import measured_rows, summarise
 
@@ -130,6 +134,63 @@ class Reconstruction:
         """Whether each edge of the input has its ends in components that were fitted."""
         return read_only(self._fitted[self.graph.sources] & self._fitted[self.graph.targets])
 
+    def anchored(self, anchors: Any) -> Reconstruction:
+        """Return the same fit, tied to the known positions of some nodes. They replace any earlier anchors.
+
+        Args:
+            anchors: A data frame indexed by node, a mapping from nodes to positions, or the path of a table. Columns
+                latitude and longitude mean the Earth, and kilometres; 1 to 3 others are Euclidean, in their own unit.
+
+        Raises:
+            InputError: An id is unknown or repeated, a coordinate is impossible, or the anchors give no unit.
+        """
+        from rgg_graph.adapters.place_sources import as_places
+        from rgg_graph.anchors.placing import place
+
+        known = as_places(anchors).among(self.graph)
+        with stage("Anchoring"), using_threads(self.threads):
+            geometry = Anchored.of(self._fit, place(self.graph, self._fit, self.report.evidence, known))
+        report = in_anchors_unit(self.report, self.geometry, geometry, self.graph)
+        if report.anchors and report.anchors.contradicted:
+            warnings.warn(contradictions_in_words(report.anchors, known.frame.is_earth), stacklevel=2)
+        return Reconstruction(self.graph, geometry, report, self.threads)
+
+    def positions(self) -> pd.DataFrame:
+        """Return a frame indexed by node, with the anchors' columns and radius_95.
+
+        A node lies within radius_95 of its position with a chance of 95 %. An anchor has its given position and 0,
+        unless the graph contradicts it. Nodes in a component without anchors have NaN.
+        """
+        import pandas as pd
+
+        placement = require_anchored(self.geometry).placement
+        index = pd.Index(self._id_series, name="node", tupleize_cols=False)
+        columns = [*placement.anchors.frame.columns, RADIUS]
+        return pd.DataFrame(np.column_stack([placement.coordinates, placement.radii]), index, columns)
+
+    def barriers(self) -> pd.DataFrame:
+        """Compare latent with physical distance, on each distinct fitted edge between two anchors.
+
+        The columns are source, target, physical_distance, latent_distance, stretch and stretch_error. The stretch is
+        above 1 across a barrier, below 1 along a shortcut, and 1 for a usual edge of any length.
+        """
+        from rgg_graph.anchors.barriers import edge_barriers
+
+        with using_threads(self.threads):
+            sources, targets, columns = edge_barriers(require_anchored(self.geometry), self._edges)
+        return self._frame(sources, targets, **columns).drop(columns="fitted")
+
+    def node_barriers(self) -> pd.DataFrame:
+        """Return one row for each node: node, the mean stretch of its `barriers`, stretch_error, and how many edges."""
+        import pandas as pd
+
+        from rgg_graph.anchors.barriers import node_barriers
+
+        with using_threads(self.threads):
+            return pd.DataFrame(
+                {"node": self._id_series, **node_barriers(require_anchored(self.geometry), self._edges)}
+            )
+
     def nearest(self, nodes: Iterable[Any] | None = None, k: int = 10) -> pd.DataFrame:
         """Return the `k` nodes nearest to each of `nodes` (by default all), joined to it or not.
 
@@ -172,10 +233,10 @@ class Reconstruction:
         by_degree = by_degree[self._fitted[by_degree]]
         hubs = by_degree if self.report.hubs else by_degree[:0]
         starts = by_degree[np.isin(by_degree, numbers)]
+        # Likely pairs are near in the fit, wherever anchors put them.
+        latent = self._latent_graph if self._fit is self.geometry else self._linked(self._fit)
         return self._pair_frame(
-            *missing_links(
-                self._latent_graph, self._probabilities, self._edges, starts, hubs, count, bool(self.report.sides)
-            )
+            *missing_links(latent, self._probabilities, self._edges, starts, hubs, count, bool(self.report.sides))
         )
 
     def surprising_edges(self, count: int = 100) -> pd.DataFrame:
@@ -196,9 +257,10 @@ class Reconstruction:
 
         if _positive("dimensions", dimensions) > MOST_COORDINATES:
             raise InputError(f"dimensions must be at most {MOST_COORDINATES}, not {dimensions}.")
-        fitted = self.report.components.fitted
+        geometry, fitted = self.geometry, self.report.components.fitted
+        gap = geometry.edge_length * (geometry.scale if isinstance(geometry, Anchored) else 1)
         with using_threads(self.threads):
-            return lay_out(self.geometry.component, fitted, self._distances, dimensions, self.geometry.edge_length)
+            return lay_out(geometry.component, fitted, self._distances, dimensions, gap)
 
     def to_frame(self) -> pd.DataFrame:
         """Return one row for each edge of the input, in its order, in the columns of `pair_frame`."""
@@ -314,6 +376,10 @@ class Reconstruction:
     def _probabilities(self) -> Measure:
         return partial(self._in_blocks, self.geometry.probabilities)
 
+    @property
+    def _fit(self) -> Patchwork:
+        return self.geometry.free if isinstance(self.geometry, Anchored) else self.geometry
+
     @cached_property
     def _fitted(self) -> BoolArray:
         return self.geometry.fitted
@@ -332,11 +398,14 @@ class Reconstruction:
 
     @cached_property
     def _latent_graph(self) -> LatentGraph:
+        return self._linked(self.geometry)
+
+    def _linked(self, space: Patchwork) -> LatentGraph:
         from rgg_graph.queries.latent_graph import LatentGraph
 
         with stage("Linking near nodes"), using_threads(self.threads):
-            space = self.geometry
-            return LatentGraph(space.embedding(), space.component, space.hop_lengths, self._edges, self._distances)
+            distances = partial(self._in_blocks, space.distances)
+            return LatentGraph(space.embedding(), space.component, space.hop_lengths, self._edges, distances)
 
     @cached_property
     def _router(self) -> Router:
@@ -398,7 +467,7 @@ class Reconstruction:
             *(self.graph.ids[nodes] for nodes in ends),
             *(measure(*ends) for measure in (self._distances, self._standard_errors, self._probabilities)),
         )
-        return Overview(
+        overview = Overview(
             report=self.report,
             summary=self.summary(),
             points=self.coordinates(3),
@@ -409,6 +478,7 @@ class Reconstruction:
             surprises=[Surprise(*row) for row in zip(*(column.tolist() for column in columns), strict=True)],
             surprise_ends=ends,
         )
+        return overview.in_frame_of(self.geometry.placement) if isinstance(self.geometry, Anchored) else overview
 
 
 def load(path: str | PathLike[str], *, threads: int | None = None) -> Reconstruction:

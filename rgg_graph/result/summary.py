@@ -7,7 +7,7 @@ import numpy as np
 
 from rgg_graph.core.arrays import BoolArray, FloatArray
 from rgg_graph.core.graph import Graph
-from rgg_graph.core.report import Report
+from rgg_graph.core.report import AnchorReport, Report
 from rgg_graph.result.evidence import evidence_in_words
 
 _QUANTILES = {"min": 0.0, "p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95, "max": 1.0}
@@ -40,6 +40,7 @@ def summarise(
             "other_numbers": list(graph.other_numbers),
             "in_words": evidence_in_words(graph, report),
         },
+        "anchors": report.anchors and _anchors(report.anchors),
         "nodes": graph.node_count,
         "sides": report.sides and list(report.sides),
         "edges": len(graph.sources) - graph.no_edge_count,
@@ -54,6 +55,13 @@ def summarise(
         "held_out": held_out
         and {"edges": int(held_out.edges), "gain": _number(held_out.gain), "gain_error": _number(held_out.gain_error)},
     }
+
+
+def _anchors(anchors: AnchorReport) -> dict[str, Any]:
+    wrong = [
+        {"node": node if type(node) is int else str(node), "miss": miss} for node, miss in anchors.contradicted.items()
+    ]
+    return vars(anchors) | {"columns": list(anchors.columns), "contradicted": wrong}
 
 
 def _spread(values: FloatArray) -> dict[str, float | None]:

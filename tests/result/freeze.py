@@ -28,6 +28,14 @@ def supernode():
     return rgg_graph.reconstruct(graph)
 
 
+def anchored():
+    world = simulate(200, "sphere")
+    x, y, z = world.points[:20].T
+    degrees = np.degrees([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]).T
+    anchors = {node: {"latitude": north, "longitude": east} for node, (north, east) in enumerate(degrees.tolist())}
+    return rgg_graph.reconstruct(world, anchors=anchors)
+
+
 def cluster_net():
     world = simulate(600, "sphere", f"linear:{np.pi}", sparsity=0.5)
     return rgg_graph.reconstruct(world, world.link, world.sparsity, method="cluster-net")
@@ -46,6 +54,7 @@ CASES = {
     "torus": lambda: rgg_graph.reconstruct(simulate(600, "torus")),
     "tree": lambda: rgg_graph.reconstruct(igraph.Graph.Tree(100, 2), require_geometry=False),
     "cluster-net": cluster_net,
+    "anchored": anchored,
 }
 
 

@@ -1,15 +1,19 @@
 """The graph, the components and the report of a result, as plain records and back."""
 
+from dataclasses import replace
 from typing import Any, cast, get_args
 
 import numpy as np
 
+from rgg_graph.anchors.geometry import Anchored
 from rgg_graph.core.graph import Graph
 from rgg_graph.core.report import Components, Evidence, HeldOut, Reading, Report, Verdict
 from rgg_graph.methods.patchwork import NO_SIDE, NOT_FITTED, Patchwork
+from rgg_graph.result.anchoring import anchor_report
 from rgg_graph.result.saved.fields import Fields
 from rgg_graph.result.saved.geometries import read_curve, read_geometry, take, write_curve, write_geometry
 from rgg_graph.result.saved.ids import decode_ids, encode_ids
+from rgg_graph.result.saved.placement import read_anchored, write_placement
 
 
 def write_records(graph: Graph, geometry: Patchwork, report: Report) -> dict[str, Any]:
@@ -23,6 +27,7 @@ def write_records(graph: Graph, geometry: Patchwork, report: Report) -> dict[str
         },
         "geometry": take(geometry, "component part local edge_length side chance_within_a_side")
         | {"parts": list(map(write_geometry, geometry.parts))},
+        "anchors": write_placement(geometry.placement) if isinstance(geometry, Anchored) else None,
         "report": take(report, "verdict reason dimension shape hubs sparsity method unit")
         | {
             "link": write_curve(report.link),
@@ -38,7 +43,11 @@ def read_records(stored: Fields) -> tuple[Graph, Patchwork, Report]:
     geometry = _read_patchwork(stored.record("geometry"), graph.node_count)
     sources, targets = graph.joined
     stored.require((geometry.component[sources] == geometry.component[targets]).all(), "geometry/component")
-    return graph, geometry, _read_report(stored.record("report"), geometry)
+    report = _read_report(stored.record("report"), geometry)
+    if not stored.has("anchors"):
+        return graph, geometry, report
+    anchored = read_anchored(stored.record("anchors"), geometry)
+    return graph, anchored, replace(report, anchors=anchor_report(graph, anchored))
 
 
 def _read_graph(stored: Fields) -> Graph:

@@ -1,0 +1,1 @@
+(@value IS :: POINT NOT NULL AND @radius IS :: FLOAT NOT NULL)

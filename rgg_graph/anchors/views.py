@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from rgg_graph.anchors.cells import Cells
 from rgg_graph.core.arrays import BoolArray, FloatArray
+from rgg_graph.core.compiled import chunks
 from rgg_graph.methods.mds import landmark_mds
 from rgg_graph.queries.search import joining_edges, path_lengths, to_igraph
 
@@ -20,6 +21,9 @@ _FINE_CELLS = 8192
 _FEWEST_CELLS = 40
 # A cell is linked to this many that are nearest, most alike or most strongly tied: enough to surround it.
 _NEAREST, _MOST_ALIKE, _STRONGEST = 8, 6, 16
+# It takes about a tenth of a second to compare this many cells as dense rows, or this many pairs of ties.
+_MOST_DENSE, _MOST_OVERLAPS = 1500, 30_000_000
+_ROWS_A_CHUNK = 64  # which stay in the cache
 # Other ties keep a graph of such links in one piece, with this share of the weight.
 _FAINT = 1e-3
 # Paths from this many landmarks are laid out on this many axes, which leaves room for branches and loops.
@@ -41,7 +45,7 @@ def other_views(points: FloatArray, ties: sparse.csr_array) -> Iterator[FloatArr
     backbone = _spanning_tree(joined, gaps)
 
     # Paths through near cells straighten a bent map. A node enters them by the best of its centres.
-    around = _paths(backbone | (_best_of_each(-gaps, _NEAREST) > 0), gaps).T
+    around = _paths(backbone | (_best_of_each(-gaps, _NEAREST)), gaps).T
     entered = np.full((len(points), _LANDMARKS), np.inf, np.float32)
     for near, gap in zip(cells.near.T, cells.gaps.T.astype(np.float32), strict=True):
         np.minimum(entered, around[near] + gap[:, None], out=entered)
@@ -49,17 +53,22 @@ def other_views(points: FloatArray, ties: sparse.csr_array) -> Iterator[FloatArr
 
     # Paths along strong ties shrink dense cities.
     closeness = _normalised(sparse.csr_array(flows)).toarray()
-    strongest = joined & (_best_of_each(closeness, _STRONGEST) > 0)
+    strongest = joined & _best_of_each(closeness, _STRONGEST)
     along = _paths(backbone | strongest, gaps / np.sqrt(np.where(joined, closeness, 1)))
     yield cells.at_nodes(landmark_mds(along, np.arange(_LANDMARKS), _AXES))
 
     # The slow modes of a walk between cells with the same neighbours follow corridors.
-    alike = _best_of_each(_likeness(flows), _MOST_ALIKE)
-    yield from map(cells.at_nodes, _modes(sparse.csr_array(alike + _FAINT * backbone)))
+    yield from map(cells.at_nodes, _modes(_most_alike(sparse.csr_array(flows)) + sparse.csr_array(_FAINT * backbone)))
 
     # Those of a walk on the graph itself owe little to the map.
     fine = Cells.of(points, _FINE_CELLS)
-    yield from map(fine.at_nodes, _modes(fine.contracted(ties)))
+    ties = fine.contracted(ties)
+    yield from map(fine.at_nodes, _modes(ties))
+
+    # A mean over the nodes with the same neighbours takes out some of each node's own error.
+    alike = _most_alike(ties)
+    walk = alike / alike.sum(axis=1)[:, None]
+    yield fine.at_nodes(walk @ (fine.centres + walk @ fine.centres) / 2)
 
 
 def _normalised(ties: sparse.csr_array) -> sparse.csr_array:
@@ -68,20 +77,35 @@ def _normalised(ties: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array((values, ties.indices, ties.indptr), ties.shape)
 
 
-def _likeness(flows: FloatArray) -> FloatArray:
-    """Return the Bhattacharyya overlap of the cells' ties. A cell counts as tied to itself as to its best neighbour."""
-    rows = flows.copy()
-    np.fill_diagonal(rows, flows.max(axis=1))
-    rows = np.sqrt(rows / rows.sum(axis=1, keepdims=True))
-    return rows @ rows.T
+def _most_alike(ties: sparse.csr_array) -> sparse.csr_array:
+    """Link each cell to those whose ties overlap most with its own, by Bhattacharyya's measure; 2 where mutual."""
+    count = ties.shape[0]
+    # A cell counts as tied to itself as to its best neighbour.
+    rows = ties.maximum(sparse.diags_array(ties.max(axis=1).toarray().ravel()))
+    overlaps, is_small = np.square(np.diff(rows.indptr), dtype=float).sum(), count <= _MOST_DENSE
+    if overlaps > _MOST_OVERLAPS and not is_small:  # the cells are in a random order, so this is a sample
+        rows = rows[:, : max(int(count * _MOST_OVERLAPS / overlaps), 1)]
+    rows = sparse.csr_array(rows / np.maximum(rows.sum(axis=1), 1e-300)[:, None]).sqrt().astype(np.float32)
+    rows, columns = (rows.toarray(), rows.toarray().T) if is_small else (rows, sparse.csr_array(rows.T))
+    chosen = np.empty((count, _MOST_ALIKE), int)
+    for block in chunks(count, _ROWS_A_CHUNK):
+        shared, own = rows[block] @ columns, np.arange(block.start, block.stop)
+        shared, row = shared if is_small else shared.toarray(), own - block.start
+        shared[row, own] = 0
+        for rank in range(_MOST_ALIKE):
+            best = shared.argmax(axis=1)
+            chosen[block, rank] = np.where(shared[row, best] > 0, best, own)  # with too few, a cell is linked to itself
+            shared[row, best] = 0
+    links = sparse.csr_array((np.ones(chosen.size), chosen.ravel(), np.arange(count + 1) * _MOST_ALIKE), ties.shape)
+    return links + links.T
 
 
-def _best_of_each(scores: FloatArray, count: int) -> FloatArray:
-    """Return for each pair how many of the two have the other among their `count` best."""
+def _best_of_each(scores: FloatArray, count: int) -> BoolArray:
+    """Return the pairs of which one has the other among its `count` best."""
     scores = np.where(np.eye(len(scores), dtype=bool), -np.inf, scores)
-    chosen = np.zeros(scores.shape)
-    np.put_along_axis(chosen, np.argpartition(scores, -count, axis=1)[:, -count:], 1, axis=1)
-    return chosen + chosen.T
+    chosen = np.zeros(scores.shape, bool)
+    np.put_along_axis(chosen, np.argpartition(scores, -count, axis=1)[:, -count:], True, axis=1)
+    return chosen | chosen.T
 
 
 def _spanning_tree(joined: BoolArray, gaps: FloatArray) -> BoolArray:

@@ -1,6 +1,7 @@
 """Find the columns of a table of known positions: the ids and the coordinates."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,14 +40,23 @@ def coordinate_columns(names: Sequence[str], columns: Sequence[Any], separator: 
             f"The anchors need one column of latitudes and one of longitudes, but have {listed(names)}. "
             "Name those two latitude and longitude."
         )
-    chosen = named_coordinates(names) or [
-        column for column, name in enumerate(names) if name != RADIUS and is_numeric(columns[column], separator)
-    ]
+    named = named_coordinates(names)
+    numeric = (
+        []
+        if north
+        else [column for column, name in enumerate(names) if name != RADIUS and is_numeric(columns[column], separator)]
+    )
+    chosen = named or numeric
     found = tuple(names[column] for column in chosen)
     if not 1 <= len(chosen) <= MOST_AXES or len(set(map(plain, found))) < len(found):
         raise InputError(
             f"Cannot tell which of the anchors' columns are coordinates: {listed(names) or 'there are none'}. "
             "Name them latitude and longitude, or x, y and z, once each."
+        )
+    if (others := [names[column] for column in numeric if column not in chosen]) and len(chosen) < MOST_AXES:
+        warnings.warn(
+            f"The anchors' coordinates are {listed(found)}. If {listed(others)} holds one too, name it x, y or z.",
+            stacklevel=2,
         )
     return Frame(found, chosen.index(north[0]) if north else None), chosen
 
@@ -63,12 +73,10 @@ def _named(names: Sequence[str], words: set[str]) -> list[int]:
 
 def is_numeric(cells: Any, separator: str | None) -> bool:
     """Return whether the first cells are mostly numbers. A typing error must be reported, and not hide its column."""
-    numbers = others = 0
-    for start in range(len(cells)):
-        try:
-            numbers += int(np.isfinite(as_numbers(getattr(cells, "iloc", cells)[start : start + 1], separator)).sum())
-        except NotANumberError:
-            others += 1
-        if numbers + others == _CELLS_TRIED:
-            break
-    return numbers > 0 and numbers >= others
+    try:
+        return not np.isnan(as_numbers(cells, separator)).all()
+    except NotANumberError:
+        first = getattr(cells, "iloc", cells)[:_CELLS_TRIED]
+        rows = getattr(first, "iloc", first)
+        singly = (is_numeric(rows[row : row + 1], separator) for row in range(len(first)))
+        return len(first) > 1 and 2 * sum(singly) >= len(first)

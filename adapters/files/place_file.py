@@ -26,7 +26,10 @@ def read_places(path: str | os.PathLike[str], *, encoding: str | None = None, ve
     """Read delimited text or Parquet with a header, a column of node ids, and one for each coordinate."""
     options = ReadOptions(verbatim=verbatim, is_header=_names_coordinates)
     with opened(path, encoding) as contents:
-        table, separator = _table(contents, options)
+        try:
+            table, separator = _table(contents, options)
+        except UnicodeError:  # only `rgg-graph fit` has the --encoding that `opened` would advise
+            raise InputError("The file is not UTF-8. Save it as that: in Excel, as CSV UTF-8.") from None
         names, columns = table.column_names, table.columns
         own = _id_position(names)
         name, cells = names.pop(own), columns.pop(own)

@@ -15,6 +15,10 @@ from rgg_graph.core.compiled import chunks, in_parallel
 
 # A process costs the cube of its anchors, and their number at every node. Any others correct it locally.
 _MOST_IN_A_PROCESS = 160
+# A miss below this share of the usual one is luck, and earns a layout nothing more.
+_LUCK = 0.3
+# How sharply the layout with the least misses is preferred. From 1 to 1.5 did equally well.
+_DECISIVENESS = 1.25
 # The correction is a mean over this many anchors, which leaves little of their own errors in it.
 _NEIGHBOURS = 12
 # How much more the nearest of those counts than the farthest: from an even mean to little more than the nearest.
@@ -55,9 +59,10 @@ class Blend:
     def fit(cls, layouts: Sequence[FloatArray], anchors: IntArray, known: FloatArray, dimension: int) -> Blend:
         basis = some_of(len(anchors), _MOST_IN_A_PROCESS)
         processes = [Process.fit(layout[anchors[basis]], known[basis], dimension) for layout in layouts]
-        misses = np.array([np.linalg.norm(each.residuals, axis=1).mean() for each in processes]) + np.finfo(float).tiny
-        # A mean miss is known to about one part in the root of the count. A layout that much worse counts 1/e.
-        weights = (misses.min() / misses) ** np.sqrt(len(basis))
+        misses = np.array([np.linalg.norm(each.residuals, axis=1) for each in processes]) + np.finfo(float).tiny
+        # Logs keep a few far misses from deciding. Their mean is known to about one over the root of their number.
+        losses = np.log(misses + _LUCK * misses.min(axis=0).mean()).mean(axis=1)
+        weights = np.exp(_DECISIVENESS * np.sqrt(len(basis)) * (losses.min() - losses))
         kept = [index for index in np.argsort(-weights) if weights[index] >= NEGLIGIBLE]
         members = [Member(weights[index], layouts[index], processes[index]) for index in kept]
         return cls(anchors, known, basis, members)

@@ -21,8 +21,8 @@ _TRENDS = (0.0, 3.0)
 _NUGGETS = np.geomspace(1e-7, 3, 18)
 # The variance of the map's offset, which is as good as free.
 _OFFSET = 100.0
-# Real errors have heavier tails than the likelihood's, so it counts for half.
-_TRUST = 0.5
+# Real errors have heavier tails than the likelihood's, so it counts for this share.
+_TRUST = 0.35
 # A choice with less than this share of the best one's weight is not worth computing at every node.
 NEGLIGIBLE = 0.02
 # This many nodes tell a layout's middle and size.

@@ -8,6 +8,7 @@ from scipy.sparse.linalg import ArpackError, eigsh
 from scipy.spatial.distance import cdist
 
 from rgg_graph.anchors.cells import Cells
+from rgg_graph.anchors.process import standardised
 from rgg_graph.core.arrays import BoolArray, FloatArray
 from rgg_graph.core.compiled import chunks
 from rgg_graph.methods.mds import landmark_mds
@@ -60,10 +61,12 @@ def other_views(points: FloatArray, ties: sparse.csr_array) -> Iterator[FloatArr
     # The slow modes of a walk between cells with the same neighbours follow corridors.
     yield from map(cells.at_nodes, _modes(_most_alike(sparse.csr_array(flows)) + sparse.csr_array(_FAINT * backbone)))
 
-    # Those of a walk on the graph itself owe little to the map.
+    # Those of a walk on the graph itself owe little to the map. Beside it, they give the plan and it the detail.
     fine = Cells.of(points, _FINE_CELLS)
     ties = fine.contracted(ties)
-    yield from map(fine.at_nodes, _modes(ties))
+    for modes in map(fine.at_nodes, _modes(ties)):
+        yield modes
+        yield np.hstack([standardised(points), standardised(modes)])
 
     # A mean over the nodes with the same neighbours takes out some of each node's own error.
     alike = _most_alike(ties)

@@ -18,8 +18,9 @@ from rgg_graph.core.places import Frame
 
 # One miss in twenty is this many times the mean one. The anchors' own tail has an equal say once there are so many.
 _USUAL_TAIL, _ANCHORS_FOR_A_TAIL = 2.4, 100
-# The anchors also choose the process, which flatters their misses by about this many parts in their number.
-_FLATTERY = 5
+# The anchors also choose the process, which flatters their misses, and few of them may be a lucky draw. Radii grow by
+# this many parts in their number: with 12, that leaves one draw in a hundred that holds under 75 % of the nodes.
+_FLATTERY = 8
 # Misses grow with this power of a node's standard error: most of a miss is the map's, and not the node's.
 _OWN_ERROR_POWER = 0.25
 # The graph contradicts an anchor that is off by this many radii. On real networks true ones hardly ever are.

@@ -48,6 +48,11 @@ def test_frames_mappings_and_parquet_agree(tmp_path):
     assert read(pd.Series({"x": 1, "007": 2})) == read({"x": 1, "007": 2}) == (False, {"007": [2], "x": [1]})
 
 
+def test_numbers_beside_x_and_y_are_not_dropped_in_silence():
+    with pytest.warns(UserWarning, match="If 'depth' holds one too"):
+        assert read(pd.DataFrame.from_dict(EXPECTED, "index", columns=["x", "y"]).assign(depth=3)) == (False, EXPECTED)
+
+
 def test_the_ids_of_a_file_name_integers_too(tmp_path):
     (tmp_path / "places.csv").write_text("bead;basepair\n1;0,5\n3;2,5\n")
     assert read(tmp_path / "places.csv", Graph.from_ends([1, 2], [2, 3])) == (False, {1: [0.5], 3: [2.5]})

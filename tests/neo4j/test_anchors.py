@@ -75,7 +75,7 @@ def test_an_interrupted_write_is_finished_and_other_anchors_are_another_fit(db, 
     assert stored.write(anchored, position_property="position").positions_written == 250 - done > 0
     np.testing.assert_array_equal(positions(db)[:, 1:], anchored.positions())
 
-    # The distances are the same, and only the positions tell that this is another frame.
+    # But for rounding the distances are the same, and only the positions tell that this is another frame.
     moved, stored = result.anchored(dict(enumerate(TRUTH[:30] + 5))), db.graph(key_property="id")
     with pytest.raises(ConflictError, match="'position' already holds another value"):
         stored.write(moved, position_property="position")

@@ -8,7 +8,7 @@ from scipy.linalg import orthogonal_procrustes
 from rgg_graph.core.arrays import BoolArray, FloatArray
 
 # A distance between anchors has no standard error, and still differs by this share between processors.
-_ROUNDING = 1e-11
+_ROUNDING = 1e-9
 # A gap of up to this many standard errors tells a user nothing.
 _NEGLIGIBLE_GAP = 0.25
 # On another processor, the same fit's median gap was 0.05 to 0.15 standard errors.

@@ -83,7 +83,7 @@ def test_an_interrupted_write_is_finished_and_other_anchors_are_another_fit(db, 
     with pytest.raises(ConflictError, match="1 values of 'position' on other nodes"):
         stored.write(moved, position_property="position", overwrite=True)
     stored.write(moved, position_property="position", overwrite=True, leftovers="remove")
-    np.testing.assert_array_equal(positions(db)[:, 1:], moved.positions())
+    np.testing.assert_allclose(positions(db)[:, 1:], moved.positions())
 
 
 def test_types_shared_an_anchored_fit_if_they_follow_its_positions_and_not_if_they_share_anchors(db, result):

@@ -78,7 +78,7 @@ class Places:
     def _require_possible(self) -> None:
         frame, coordinates = self.frame, self.coordinates
 
-        def refuse(wrong: np.ndarray, reason: str) -> None:
+        def refuse(wrong: Any, reason: str) -> None:
             if wrong.any():
                 row = int(wrong.argmax())
                 at = ", ".join(f"{name} {value:g}" for name, value in zip(frame.columns, coordinates[row], strict=True))

@@ -15,6 +15,10 @@ from rgg_graph.core.compiled import chunks, in_parallel
 
 # A process costs the cube of its anchors, and their number at every node. Any others correct it locally.
 _MOST_IN_A_PROCESS = 160
+# From this many anchors the correction does nearly all the work, and a process needs only so many.
+_CROWD, _IN_A_CROWD = 10_000, 64
+# Predicting this many points takes a third of a second. A large graph keeps fewer layouts, to keep to that.
+_MOST_PREDICTIONS = 60_000
 # A miss below this share of the usual one is luck, and earns a layout nothing more.
 _LUCK = 0.3
 # How sharply the layout with the least misses is preferred. From 1 to 1.5 did equally well.
@@ -57,13 +61,16 @@ class Blend:
 
     @classmethod
     def fit(cls, layouts: Sequence[FloatArray], anchors: IntArray, known: FloatArray, dimension: int) -> Blend:
-        basis = some_of(len(anchors), _MOST_IN_A_PROCESS)
+        basis = some_of(len(anchors), _MOST_IN_A_PROCESS if len(anchors) < _CROWD else _IN_A_CROWD)
         processes = [Process.fit(layout[anchors[basis]], known[basis], dimension) for layout in layouts]
         misses = np.array([np.linalg.norm(each.residuals, axis=1) for each in processes]) + np.finfo(float).tiny
         # Logs keep a few far misses from deciding. Their mean is known to about one over the root of their number.
         losses = np.log(misses + _LUCK * misses.min(axis=0).mean()).mean(axis=1)
         weights = np.exp(_DECISIVENESS * np.sqrt(len(basis)) * (losses.min() - losses))
         kept = [index for index in np.argsort(-weights) if weights[index] >= NEGLIGIBLE]
+        most = max(_MOST_PREDICTIONS // len(layouts[0]), 1)
+        # The first layout is the fitted map, which is safe at nodes that another puts far from any anchor.
+        kept = [index for rank, index in enumerate(kept) if rank < most or index == 0]
         members = [Member(weights[index], layouts[index], processes[index]) for index in kept]
         return cls(anchors, known, basis, members)
 

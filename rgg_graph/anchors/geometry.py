@@ -15,7 +15,7 @@ from rgg_graph.methods.patchwork import Patchwork
 
 # The radius that holds 95 % of a normal error, in standard errors along an axis, by dimension.
 _RADIUS_IN_ERRORS = {1: 1.96, 2: 2.45, 3: 2.80}
-# On real networks, distances on a map that was only scaled are off by about this share.
+# The relative error of a map that was only scaled. On real networks, twice this holds about nine distances in ten.
 _DISTORTION = 0.4
 
 

@@ -43,18 +43,21 @@ def place(graph: Graph, fit: Patchwork, evidence: Evidence, anchors: Anchors) ->
     fixed, own_shares, spacings = np.zeros(len(scales), bool), np.ones(len(scales)), np.ones(len(scales))
 
     ties = cache(partial(_ties, graph, evidence))
+
+    def ties_among(nodes: IntArray) -> sparse.csr_array:
+        return ties() if len(nodes) == len(fitted) else ties()[nodes][:, nodes]
+
     most_first = np.argsort(-counts, kind="stable")[:_MOST_WARPED]
     for label in most_first[counts[most_first] >= fewest_to_fix(frame.dimension)]:
         nodes, mine = np.flatnonzero(component == label), np.flatnonzero(owner == label)
         local, own_map = np.searchsorted(nodes, anchors.nodes[mine]), fitted[nodes]
         own_map = own_map[:, own_map.any(axis=0)]
-        own_ties = ties if len(nodes) == len(fitted) else partial(lambda nodes: ties()[nodes][:, nodes], nodes)
-        warped = Component(frame, own_map, errors[nodes], own_ties, local, known[mine]).warped()
-        points[nodes], radii[nodes], contradicted[mine], own_shares[label] = warped[:4]
+        warped = Component(frame, own_map, errors[nodes], partial(ties_among, nodes), local, known[mine]).warped()
+        points[nodes], radii[nodes], contradicted[mine] = warped.points, warped.radii, warped.contradicted
         misses[mine] = frame.lengths(warped.points[local], known[mine])
         trusted = local[~warped.contradicted]
         fixed[label] = _leverage(own_map, trusted, frame.dimension) <= _MOST_LEVERAGE
-        spacings[label] = warped.spacing or 1.0
+        own_shares[label], spacings[label] = warped.own_share, warped.spacing or 1.0
         if fixed[label]:
             ends = _some_edges(graph, nodes)
             scales[label] = frame.lengths(points[ends[0]], points[ends[1]]).mean() / fit.distances(*ends).mean()

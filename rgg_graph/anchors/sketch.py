@@ -4,7 +4,7 @@ import numpy as np
 
 from rgg_graph.core.arrays import FloatArray, IntArray
 
-# On real networks, 19 nodes in 20 miss by less than this share of their distance from a handful of anchors.
+# A radius is about this share of a node's distance from the anchors. On real networks that holds nine nodes in ten.
 _DISTORTION = 1.0
 # A radius is this many times the RMS error, in about two dimensions.
 _RADIUS_AN_ERROR = 1.75

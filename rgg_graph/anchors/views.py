@@ -14,8 +14,8 @@ from rgg_graph.core.compiled import chunks
 from rgg_graph.methods.mds import landmark_mds
 from rgg_graph.queries.search import joining_edges, path_lengths, to_igraph
 
-# Dense work on this many cells takes a few hundredths of a second. With 384, misses were 2 % larger.
-_CELLS = 512
+# Dense work on this many cells takes about a tenth of a second. With half as many, misses were 2 % larger.
+_CELLS = 1024
 # A walk's modes single out small, tight groups, which coarse cells would merge.
 _FINE_CELLS = 8192
 # Fewer cells than this have no structure to show beyond the map.
@@ -28,7 +28,7 @@ _ROWS_A_CHUNK = 64  # which stay in the cache
 # Other ties keep a graph of such links in one piece, with this share of the weight.
 _FAINT = 1e-3
 # Paths from this many landmarks are laid out on this many axes, which leaves room for branches and loops.
-_LANDMARKS, _AXES = 24, 5
+_LANDMARKS, _AXES = _FEWEST_CELLS, 5
 # Modes count by the time that they take to die away, so further ones add nothing.
 _MODES = 24
 # These bound the time spent on a graph whose modes lie too close together to be told apart.
@@ -46,7 +46,7 @@ def other_views(points: FloatArray, ties: sparse.csr_array) -> Iterator[FloatArr
     backbone = _spanning_tree(joined, gaps)
 
     # Paths through near cells straighten a bent map. A node enters them by the best of its centres.
-    around = _paths(backbone | (_best_of_each(-gaps, _NEAREST)), gaps).T
+    around = _paths(backbone | _best_of_each(-gaps, _NEAREST), gaps).T
     entered = np.full((len(points), _LANDMARKS), np.inf, np.float32)
     for near, gap in zip(cells.near.T, cells.gaps.T.astype(np.float32), strict=True):
         np.minimum(entered, around[near] + gap[:, None], out=entered)

@@ -80,8 +80,8 @@ class Component:
         if miss > _UNDISTORTED * np.median(errors):
             layouts += map(standardised, other_views(self.points, self.ties()))
         blend = self._blend(layouts, ~doubted)
-        for _ in range(_MOST_ROUNDS):
-            points, radii, _share = self._placed(blend, self.anchors)
+        for _round in range(_MOST_ROUNDS):
+            points, radii, _ = self._placed(blend, self.anchors)
             # However well the others agree, the graph cannot contradict what is within the fit's own error.
             far = self.frame.lengths(points, self.known) > _CONTRADICTED * np.maximum(radii, errors[self.anchors])
             if not self._leaves_a_map(far):

@@ -160,7 +160,7 @@ def _dot_size(count: int) -> float:
 
 def _legend_below(axes: Axes, markerscale: float = 1.0) -> None:
     axes.legend(
-        loc="upper right", bbox_to_anchor=(1, -0.045), ncols=3, frameon=False, fontsize=9, markerscale=markerscale
+        loc="upper right", bbox_to_anchor=(1, -0.07), ncols=3, frameon=False, fontsize=9, markerscale=markerscale
     )
 
 

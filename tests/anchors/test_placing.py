@@ -8,6 +8,8 @@ import pytest
 
 import rgg_graph
 from rgg_graph import InputError
+from rgg_graph.anchors.warp import Component
+from rgg_graph.core.places import Frame
 
 pytestmark = pytest.mark.filterwarnings("error")
 FROZEN = Path(__file__).parents[1] / "result" / "frozen"
@@ -47,6 +49,16 @@ def test_the_other_nodes_are_placed_within_their_radii_and_distances_within_thei
         true = np.linalg.norm(truth.values[sources] - truth.values[targets], axis=1)
         off = np.abs(result.pair_distances(sources, targets) - true)
         assert 0.85 < np.mean(off <= 1.96 * result.standard_errors(sources, targets) + 1e-9) < 0.998
+
+
+def test_the_edges_mend_a_map_that_anchors_alone_cannot(town):
+    truth, anchors = town.truth.to_numpy(), np.arange(40)
+    shaken = truth + np.random.default_rng(1).normal(0, 80, truth.shape)
+    component = Component(
+        Frame(("x", "y")), shaken, np.ones(700), lambda: town.fit.graph.adjacency, anchors, truth[:40]
+    )
+    mended, unmended = (np.linalg.norm(points - truth, axis=1).mean() for points in (component.warped().points, shaken))
+    assert mended < 0.5 * unmended
 
 
 def test_many_anchors_correct_what_a_sample_of_them_cannot(town):

@@ -15,20 +15,25 @@ from rgg_graph.simulation.spaces import Box, Space, Sphere
 
 
 class Case(NamedTuple):
-    """`model` holds the link and the sparsity where the plain model is true."""
+    """`adjacency` holds any weights or directions; `model` the link and the sparsity, where the plain model is true."""
 
     adjacency: sparse.csr_array
     points: np.ndarray
     space: Space
     model: dict[str, Any]
 
+    @property
+    def plain(self) -> sparse.csr_array:
+        return simple_adjacency(len(self.points), *self.adjacency.nonzero())
+
     def probes(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Return random pairs, and edges, from 200 sources."""
-        rng, count = np.random.default_rng(0), len(self.points)
-        sources = rng.permutation(count)[:200]
-        rows, neighbours = self.adjacency[sources].nonzero()
+        """Return random pairs, and edges, from 200 sources. Where no edge joins two known places, the pairs twice."""
+        rng, known = np.random.default_rng(0), np.flatnonzero(np.isfinite(self.points[:, 0]))
+        sources = rng.permutation(len(known))[:200]
+        rows, neighbours = self.adjacency[known[sources]][:, known].nonzero()
         starts = sources.repeat(100)
-        return [(starts, (starts + rng.integers(1, count, len(starts))) % count), (sources[rows], neighbours)]
+        pairs = known[starts], known[(starts + rng.integers(1, len(known), len(starts))) % len(known)]
+        return [pairs, (known[sources[rows]], known[neighbours]) if len(rows) else pairs]
 
     def truth(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return self.space.distances(self.points[sources], self.points[targets])
@@ -44,26 +49,35 @@ class Case(NamedTuple):
 
 
 def simulated(nodes: int, space: str, link: str, **settings: Any) -> Case:
-    world = simulate(nodes, space, link, **{"sparsity": 0.8, "seed": 7} | settings)
+    usual = {"seed": 7} if "neighbours" in settings else {"sparsity": 0.8, "seed": 7}
+    world = simulate(nodes, space, link, **usual | settings)
     plain = not {"hubs", "false_edges", "bipartite"} & set(settings)
     model = {"link": world.link, "sparsity": world.sparsity} if plain else {}
-    return _largest(Case(world.adjacency, world.points, world.space, model))
+    if "neighbours" not in settings and world.edge_weights is None:
+        return largest(Case(world.adjacency, world.points, world.space, model))
+    values = np.ones(len(world.graph.sources)) if world.edge_weights is None else world.edge_weights
+    given = sparse.csr_array((values, (world.graph.sources, world.graph.targets)), world.adjacency.shape, float)
+    return largest(Case(given if "neighbours" in settings else given + given.T, world.points, world.space, {}))
 
 
 def real(folder: Path) -> Case:
-    """Read edges.csv.gz (source, target) and positions.csv (an id, then lat and lon, or coordinates)."""
+    """Read edges.csv.gz (source, target, any weight) and positions.csv (an id, then lat and lon, or coordinates)."""
     # Shuffled, since the order of the rows can give positions away.
     places = pd.read_csv(folder / "positions.csv", dtype=str).sample(frac=1, random_state=0)
     places = places.set_index(places.columns[0]).astype(float)
     edges = pd.read_csv(folder / "edges.csv.gz", dtype=str)
-    adjacency = simple_adjacency(len(places), *(places.index.get_indexer(edges[end]) for end in ("source", "target")))
+    places = places.reindex([*places.index, *sorted({*edges.source, *edges.target} - {*places.index})])
+    ends = [places.index.get_indexer(edges[end]).astype(np.int32) for end in ("source", "target")]
+    weights = edges.weight.astype(float) if "weight" in edges else np.ones(len(edges))
+    adjacency = sparse.csr_array((weights, ends), (len(places), len(places)))
+    adjacency = adjacency + adjacency.T
     if list(places) != ["lat", "lon"]:
-        return _largest(Case(adjacency, places.to_numpy(), Box(places.shape[1]), {}))
+        return largest(Case(adjacency, places.to_numpy(), Box(places.shape[1]), {}))
     north, east = np.radians(places.to_numpy().T)
     points = np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
-    return _largest(Case(adjacency, points, Sphere(2), {}))
+    return largest(Case(adjacency, points, Sphere(2), {}))
 
 
-def _largest(case: Case) -> Case:
-    kept = np.flatnonzero(component_labels(case.adjacency) == 0)
+def largest(case: Case) -> Case:
+    kept = np.flatnonzero(component_labels(case.plain) == 0)
     return case._replace(adjacency=case.adjacency[kept][:, kept], points=case.points[kept])

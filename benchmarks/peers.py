@@ -1,6 +1,7 @@
 """What a user would run instead. Each peer yields a distance function for each of its settings, the plainest first."""
 
 from collections.abc import Callable, Iterator
+from itertools import product
 
 import numpy as np
 from scipy import sparse
@@ -37,7 +38,7 @@ def hop_counts(adjacency: sparse.csr_array, dimension: int) -> Iterator[Distance
 
 
 def pivot_mds(adjacency: sparse.csr_array, dimension: int) -> Iterator[Distance]:
-    """Brandes and Pich's pivot MDS on hop counts, with 200 pivots."""
+    """Brandes and Pich's pivot MDS on a symmetric matrix of lengths, with 200 pivots."""
     squares = dijkstra(adjacency, indices=np.random.default_rng(0).permutation(adjacency.shape[0])[:200]).T ** 2
     squares -= squares.mean(axis=0)
     axes, strengths, _ = np.linalg.svd(squares - squares.mean(axis=1, keepdims=True), full_matrices=False)
@@ -74,4 +75,47 @@ def node2vec_umap(adjacency: sparse.csr_array, dimension: int) -> Iterator[Dista
     yield _isomap(points)
 
 
+def _read_as_lengths(pattern: sparse.csr_array, values: np.ndarray, dimension: int) -> Iterator[Distance]:
+    lengths = sparse.csr_array((values, pattern.indices, pattern.indptr), pattern.shape)
+    yield _along(lengths)
+    yield from pivot_mds(lengths.maximum(lengths.T), dimension)
+
+
+def weighted_paths(weights: sparse.csr_array, dimension: int) -> Iterator[Distance]:
+    """Paths and pivot MDS, with the weights as lengths, or with inverse powers of them over their ends' totals."""
+    totals, (sources, targets) = weights.sum(axis=1), weights.nonzero()
+    yield from _read_as_lengths(weights, weights.data, dimension)
+    for share, power in product((0, 0.5, 1), (0.25, 0.5)):
+        lengths = ((totals[sources] * totals[targets]) ** share / weights.data) ** power
+        yield from _read_as_lengths(weights, lengths, dimension)
+
+
+def weighted_spectral(weights: sparse.csr_array, dimension: int) -> Iterator[Distance]:
+    """On the weights, and on their logs."""
+    yield from spectral(weights, dimension)
+    yield from spectral((weights / np.median(weights.data)).log1p(), dimension)
+
+
+def rows_umap(weights: sparse.csr_array, dimension: int) -> Iterator[Distance]:
+    """UMAP on the cosines between the nodes' rows of log weights."""
+    from umap import UMAP
+
+    rows = (weights / np.median(weights.data)).log1p().astype(np.float32)
+    rows = sparse.csr_array(rows / np.sqrt(rows.power(2).sum(axis=1))[:, None])
+    gaps = (1 - (rows @ rows.T).toarray()).clip(0)
+    yield _straight(UMAP(25, dimension, metric="precomputed", min_dist=1.0, random_state=0).fit_transform(gaps))
+
+
+def random_walk_density(arcs: sparse.csr_array, dimension: int) -> Iterator[Distance]:
+    """Hashimoto, Sun and Jaakkola (2015): each node's reach from how often a walk along the directions visits it."""
+    steps, visits = (arcs / arcs.sum(axis=1)[:, None]).T.tocsr(), np.ones(arcs.shape[0])
+    for _ in range(3000):
+        visits = (visits + steps @ visits) / 2
+    for found in visits, arcs @ visits:
+        reaches = np.maximum(found, 1e-3 * np.median(found)) ** (-1 / (dimension + 2))
+        yield from _read_as_lengths(arcs, reaches[arcs.nonzero()[0]], dimension)
+
+
 PEERS = (hop_counts, pivot_mds, spectral, node2vec_umap)
+WEIGHTED_PEERS = (weighted_paths, weighted_spectral, rows_umap)
+DIRECTED_PEERS = (random_walk_density,)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
@@ -31,8 +31,13 @@ class Timing(NamedTuple):
     growth: int
 
 
-def sphere(nodes: int, degree: float) -> Case:
-    return simulated(nodes, "sphere", "linear", mean_degree=degree, sparsity=0.9)
+def sphere(nodes: int, degree: float, **settings: Any) -> Case:
+    return simulated(nodes, "sphere", "linear", mean_degree=degree, sparsity=0.9, **settings)
+
+
+def nearest(directed: bool) -> Case:
+    case = simulated(100_000, "box", "gaussian", neighbours=15, density_ratio=10, clumps=5)
+    return case if directed else case._replace(adjacency=case.plain)
 
 
 def islands() -> Case:
@@ -59,8 +64,9 @@ def _run(case: Case, peer: str | None) -> Timing:
     def fit(adjacency: sparse.csr_array) -> peers.Distance:
         return next(getattr(peers, peer)(adjacency, 2)) if peer else reconstruct(adjacency).pair_distances
 
+    fit(sphere(5000, 20, edge_weights=None if peer else "counts").adjacency)
     fit(sphere(5000, 20).adjacency)
-    ends, before, started = edge_ends(case.adjacency), psutil.Process().memory_info().rss, time.perf_counter()
+    ends, before, started = edge_ends(case.plain), psutil.Process().memory_info().rss, time.perf_counter()
     distance = fit(case.adjacency)
     distance(*ends)
     seconds = time.perf_counter() - started
@@ -87,6 +93,13 @@ SHAPES: dict[str, Callable[[], Case]] = {
     "Square with hubs": partial(simulated, 20_000, "box", "gaussian", hubs=1.0),
     "Square, large": partial(simulated, 100_000, "box", "gaussian"),
     "Square with hubs, large": partial(simulated, 100_000, "box", "gaussian", hubs=1.0),
+    "Square, large, counts": partial(simulated, 100_000, "box", "gaussian", edge_weights="counts"),
+    "Square, large, lengths": partial(simulated, 100_000, "box", "gaussian", edge_weights="lengths"),
+    "Beads: two sides, hubs": partial(simulated, 50_000, "box", "gaussian", bipartite=True, hubs=0.5),
+    "Beads, counts": partial(simulated, 50_000, "box", "gaussian", bipartite=True, hubs=0.5, edge_weights="counts"),
+    "Clumped square, 15 nearest, undirected": partial(nearest, directed=False),
+    "Clumped square, 15 nearest": partial(nearest, directed=True),
+    "Sphere, degree 20, large, counts": partial(sphere, 1_000_000, 20, edge_weights="counts"),
     "Square with a supernode": with_supernode,
     "5,000 components of 20 to 200 nodes": islands,
 }

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from rgg_graph.core.arrays import BoolArray, IntArray
 from rgg_graph.core.graph import edge_ends, simple_adjacency
+from rgg_graph.queries.overlap import shared_neighbours
 from rgg_graph.queries.search import component_labels
 
 # Edges within a side, as a share of the independent cycles. Graphs without sides reach 0.25 to 0.5.
@@ -37,7 +38,7 @@ def edges_within(adjacency: sparse.csr_array, side: BoolArray) -> int:
 def _mostly_triangles(adjacency: sparse.csr_array) -> bool:
     entries = np.linspace(0, adjacency.nnz - 1, _PROBES).astype(int)
     here, there = np.searchsorted(adjacency.indptr, entries, "right") - 1, adjacency.indices[entries]
-    return bool(np.mean((adjacency[here] * adjacency[there]).sum(axis=1) > 0) > _TRIANGLE_SHARE)
+    return bool(np.mean(shared_neighbours(adjacency, here, there) > 0) > _TRIANGLE_SHARE)
 
 
 def _join_by_majority(adjacency: sparse.csr_array) -> tuple[BoolArray, int]:

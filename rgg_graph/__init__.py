@@ -1,4 +1,4 @@
-"""Recover the geodesic distances behind a network from its edges alone."""
+"""Recover the geodesic distances behind a network from its edges."""
 
 from importlib import import_module
 from pkgutil import extend_path

@@ -46,7 +46,7 @@ def reconstruct(
     require_geometry: bool = True,
     threads: int | None = None,
 ) -> Reconstruction:
-    """Estimate the latent distances between the nodes of `graph` from its edges alone.
+    """Estimate the latent distances between the nodes of `graph` from its edges, and any weights and directions.
 
     Args:
         graph: An igraph or NetworkX graph, a `Neo4jGraph`, an adjacency matrix, an array or data frame of edges, or

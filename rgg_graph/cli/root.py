@@ -114,6 +114,6 @@ class _Root(click.Group):
 @click.version_option(package_name="rgg-graph", message="%(package)s %(version)s")
 @click.pass_context
 def main(context: click.Context) -> None:
-    """Recover the geodesic distances behind a network from its edges alone."""
+    """Recover the geodesic distances behind a network from its edges."""
     if sys.stderr.isatty():
         context.with_resource(listening(Bars().stage))

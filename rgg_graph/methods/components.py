@@ -37,9 +37,8 @@ def fit_components(graph: Graph, method: Method, options: Options) -> tuple[Patc
     component = component_labels(adjacency)
     sizes = np.bincount(component)
     edges = (np.bincount(component, np.diff(adjacency.indptr)) // 2).astype(int)
-    waiting = (sizes >= FEWEST_NODES) & (
-        (edges < sizes * (sizes - 1) // 2) | bool(options.marks and len(options.marks.tops))
-    )
+    weighted = bool(options.marks and len(options.marks.tops))
+    waiting = (sizes >= FEWEST_NODES) & ((edges < sizes * (sizes - 1) // 2) | weighted)
     if not waiting.any() and (np.count_nonzero(edges) == 1 or sizes[edges > 0].sum() < FEWEST_NODES or options.link):
         raise InputError(_why_nothing_fits(int(sizes[0])))
     part, local = np.full(len(component), NOT_FITTED, np.int32), np.zeros(len(component), np.int32)
@@ -75,7 +74,7 @@ def fit_components(graph: Graph, method: Method, options: Options) -> tuple[Patc
             finding = fit.finding
             if options.link:
                 edge_length = float(fit.geometry.distances(*(local[nodes][end] for end in edge_ends(among))).mean())
-    if waiting.any() and method.many and options.require_geometry:
+    if waiting.any() and method.many and options.require_geometry and not weighted:
         nodes = np.flatnonzero(waiting[component])
         waiting[waiting] = ~look_random(subgraph(nodes), (np.cumsum(waiting) - 1)[component[nodes]])
     if waiting.any() and method.many:

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from rgg_graph.core.arrays import BoolArray, IntArray
-from rgg_graph.core.compiled import chunks
 from rgg_graph.core.graph import edge_ends
+from rgg_graph.queries.overlap import shared_neighbours
 
 # This many edges of a component measure its triangles to within a tenth.
 _EDGES_A_COMPONENT = 200
@@ -13,7 +13,6 @@ _EDGES_A_COMPONENT = 200
 _BY_CHANCE = (0.5, 1.5)
 # Above this share of all pairs, even geometry may have no room for more triangles.
 _DENSE = 0.25
-_EDGES_A_CHUNK = 20_000
 
 
 def look_random(adjacency: sparse.csr_array, component: IntArray) -> BoolArray:
@@ -23,10 +22,7 @@ def look_random(adjacency: sparse.csr_array, component: IntArray) -> BoolArray:
     sources, targets = edge_ends(adjacency)
     tried = np.random.default_rng(0).random(len(sources)) * volumes[component[sources]] < 2 * _EDGES_A_COMPONENT
     sources, targets = sources[tried], targets[tried]
-    parts = [
-        (adjacency[sources[at]] * adjacency[targets[at]]).sum(axis=1) for at in chunks(len(sources), _EDGES_A_CHUNK)
-    ]
-    found = np.bincount(component[sources], np.concatenate(parts), len(sizes))
+    found = np.bincount(component[sources], shared_neighbours(adjacency, sources, targets), len(sizes))
     expected = np.bincount(component[sources], (degrees[sources] - 1) * (degrees[targets] - 1), len(sizes))
     expected = expected * np.bincount(component, degrees * (degrees - 1)) / volumes**2
     margin = 2 * np.sqrt(3 * (found + 1))  # two standard errors, where a triangle may be met at all three edges

@@ -18,12 +18,15 @@ from rgg_graph.methods.likelihood.manifold.cells import cover, farthest_points, 
 from rgg_graph.methods.likelihood.manifold.geodesics import landmark_geodesics, measure_detours
 from rgg_graph.methods.likelihood.manifold.patches import project
 from rgg_graph.methods.likelihood.manifold.rigid import Flat, Sphere, Torus
-from rgg_graph.methods.likelihood.model.family import LOGITS, bernoulli, look_up
+from rgg_graph.methods.likelihood.model.family import LOGITS, ORDINAL, bernoulli, look_up
+from rgg_graph.methods.likelihood.model.levels import Scale, first_levels, fit_levels, log_chances
 from rgg_graph.methods.likelihood.model.link import BINS, DISTANCES, SQUARES, LearnedLink, bin_of, fit_link
 from rgg_graph.methods.likelihood.model.observed import Observed
 from rgg_graph.methods.likelihood.model.predictor import (
+    NO_VALUES,
     OFFSETS,
     Pairs,
+    Predictor,
     add_counts,
     add_gradient,
     add_information,
@@ -40,6 +43,8 @@ from rgg_graph.methods.likelihood.solver.relocation import _best_places, shrunk
 from rgg_graph.methods.likelihood.solver.sampling import _ball_tree, sample_pairs
 from rgg_graph.methods.mds import landmark_mds
 from rgg_graph.methods.simd import lanes_of, padded
+from rgg_graph.methods.ties.marks import Marks
+from rgg_graph.methods.ties.ranking import UNKNOWN, levels_of
 from rgg_graph.queries.search import component_labels, hop_counts
 
 LINK = LearnedLink(np.maximum(1 - DISTANCES**2 / 2, -30))
@@ -68,26 +73,58 @@ def on_a_sphere(rng, count):
     return points / np.linalg.norm(points, axis=1, keepdims=True)
 
 
-@twin_of("add_gradient")
-def test_the_gradient_is_that_of_the_loss(rng, some_pairs):
-    points, effects = padded(rng.normal(size=(30, 3))), rng.normal(0, 0.5, 30).astype(np.float32)
-    sources, targets, weights, stretch = some_pairs
+def cuts_and_levels(rng, count):
+    levels = rng.integers(UNKNOWN, 7, count).astype(np.uint8)
+    scale = Scale.of(levels)
+    return scale.cuts(np.full(scale.basis.shape[1], 1.5)), levels
 
-    def loss(points, effects):
-        squares = stretch * ((points[sources] - points[targets]) ** 2).sum(axis=1)
-        return -weights @ np.log1p(-0.875 * expit(1 - squares / 2 + effects[sources] + effects[targets]))
 
-    by_point, by_effect = np.zeros_like(points), np.zeros_like(effects)
-    add_gradient(
-        some_pairs, points, effects, LINK.lines, bernoulli(0.875).absent, by_point, by_effect, lanes_of(points)
-    )
-    move, change = 1e-5 * rng.normal(size=points.shape), 1e-5 * rng.normal(size=30)
-    rise = (loss(points + move, effects + change) - loss(points - move, effects - change)) / 2
-    assert (by_point * move).sum() + by_effect @ change == pytest.approx(rise, rel=5e-3)
-    by_point, lines = np.zeros_like(points), folded(LINK, bernoulli(0.875).absent)
-    add_gradient(some_pairs, points, effects[:0], lines, bernoulli(0.875).absent, by_point, by_effect, lanes_of(points))
-    rise = (loss(points + move, 0 * effects) - loss(points - move, 0 * effects)) / 2
-    assert (by_point * move).sum() == pytest.approx(rise, rel=5e-3)
+@twin_of("add_gradient", "_at_level")
+@pytest.mark.parametrize("with_reaches", [False, True])
+@pytest.mark.parametrize("kind", ["effects", "folded", "levels"])
+def test_the_gradient_is_that_of_the_loss(rng, some_pairs, kind, with_reaches):
+    points = padded(rng.normal(size=(30, 3)))
+    effects, reaches = (rng.normal(0, 0.3, (2, 30)) * [[kind != "folded"], [with_reaches]]).astype(np.float32)
+    (sources, targets, weights, stretch, _), (cuts, levels) = some_pairs, cuts_and_levels(rng, 435)
+
+    def loss(points, effects, reaches):
+        squares = stretch * ((points[sources] - points[targets]) ** 2).sum(axis=1) * np.exp(-2 * reaches[sources])
+        logits = np.maximum(1 - squares / 2, -30) + effects[sources] + effects[targets]
+        if kind == "levels":
+            lower, upper = cuts[levels].T
+            return -np.log((expit(logits - lower) - expit(logits - upper)) / expit(logits - cuts[0, 0])).sum()
+        return -weights @ np.log1p(-0.875 * expit(logits))
+
+    slopes = ORDINAL.present if kind == "levels" else bernoulli(0.875).absent
+    predictor = Predictor(LINK.lines, effects, np.exp(-2 * reaches) if with_reaches else NO_VALUES)
+    if kind == "folded":
+        predictor = predictor._replace(lines=folded(LINK, slopes), effects=NO_VALUES)
+    if kind == "levels":
+        predictor = predictor._replace(cuts=cuts)
+    found = np.zeros_like(points), *np.zeros((2, 30), np.float32)
+    add_gradient(some_pairs._replace(levels=levels), points, predictor, slopes, *found, lanes_of(points))
+    for which, used in enumerate([True, kind != "folded", with_reaches]):
+        steps = [1e-5 * (index == which) * np.sign(gradient, dtype=float) for index, gradient in enumerate(found)]
+        up, down = (loss(*map(np.add, (points, effects, reaches), [way * step for step in steps])) for way in (1, -1))
+        assert found[which].any() == used
+        assert (found[which] * steps[which]).sum() == pytest.approx((up - down) / 2, rel=5e-3)
+
+
+def test_levels_have_chances_that_add_up_to_one(rng):
+    cuts, _ = cuts_and_levels(rng, 100)
+    for predictor in (-40.0, 0.0, 3.0, 40.0):
+        chances = np.exp(log_chances(np.full(6, predictor), cuts, np.arange(UNKNOWN, 7)))
+        assert (chances[0], chances[1:].sum()) == pytest.approx((1, 1), abs=1e-5)
+
+
+def test_the_weights_model_is_recovered_from_levels(rng):
+    lengths, sums = rng.uniform(0.1, 2, 6000), rng.normal(size=(6000, 2))
+    levels = levels_of(-4 * lengths + sums @ [0.5, 1.5] + rng.logistic(size=6000))
+    scale, ends = Scale.of(levels), np.arange(6000) % 2
+    start = replace(first_levels(scale, Pairs(ends, 1 - ends, levels=levels), 2), own=np.ones(1, np.float32))
+    found = fit_levels(scale, levels, lengths, sums, start)
+    assert (found.coupling, *found.own) == pytest.approx((0.5, 1.5), abs=0.08)
+    assert np.diff(found.link(np.array([0.3, 1.0, 1.7]))) == pytest.approx([-2.8, -2.8], abs=0.25)
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +146,7 @@ def test_tables_are_read_as_by_search_and_interpolation(rng):
 @twin_of("_predict", "pair_logits", "_squared_lengths")
 def test_the_predictor_adds_the_link_and_both_effects(rng, some_pairs):
     points, effects = padded(rng.normal(size=(30, 3))), rng.normal(size=30).astype(np.float32)
-    sources, targets, _, stretch = some_pairs
+    sources, targets, _, stretch, _ = some_pairs
     squares = squared_lengths(some_pairs, points)
     assert squares == pytest.approx(stretch * cdist(points, points, "sqeuclidean")[sources, targets], rel=1e-5)
     expected = np.maximum(1 - squares / 2, -30) + effects[sources] + effects[targets]
@@ -118,15 +155,16 @@ def test_the_predictor_adds_the_link_and_both_effects(rng, some_pairs):
 
 @twin_of("add_information")
 def test_information_is_the_squared_slope_times_the_variance(rng, some_pairs):
-    points, found = padded(rng.normal(size=(30, 2))), np.zeros((30, 3), np.float32)
-    squares = squared_lengths(some_pairs, points)
-    add_information(
-        some_pairs, squares, np.zeros(30, np.float32), LINK.lines, bernoulli(0.999999), np.float32(0), found
-    )
-    chance = expit(1 - squares / 2)
-    for column, each in zip(found.T, (chance * (1 - chance) * squares, chance * (1 - chance), chance), strict=True):
-        expected = sum(np.bincount(end, some_pairs.weights * each, 30) for end in some_pairs[:2])
-        assert column == pytest.approx(expected, rel=1e-2)
+    points, found = padded(rng.normal(size=(30, 2))), np.zeros((30, 4), np.float32)
+    predictor = Predictor(LINK.lines, np.zeros(30, np.float32), rng.uniform(0.5, 2, 30).astype(np.float32))
+    squares = squared_lengths(some_pairs, points, predictor.scales)
+    add_information(some_pairs, squares, predictor, bernoulli(0.999999), np.float32(0), found)
+    chance, scales = expit(1 - squares / 2), predictor.scales[some_pairs.sources]
+    variance = chance * (1 - chance)
+    terms = (variance * squares * scales, 2), (variance, 2), (variance * squares**2, 1), (chance, 2)
+    for column, (each, ends) in zip(found.T, terms, strict=True):
+        expected = sum(np.bincount(end, some_pairs.weights * each, 30) for end in some_pairs[:ends])
+        assert column == pytest.approx(expected, rel=1e-2, abs=1e-3)
 
 
 @twin_of("add_counts")
@@ -166,6 +204,33 @@ def test_a_sample_stands_for_all_pairs(rng, bipartite):
     assert weights.sum() == pytest.approx(possible.sum() / 2, rel=0.08)
 
 
+def test_a_sample_of_directed_pairs_follows_each_reach(rng):
+    points, reaches = padded(rng.uniform(0, 30, (1500, 2))), rng.normal(0, 0.4, 1500).astype(np.float32)
+    adjacency = simulate(1500, mean_degree=12).adjacency
+    observed = Observed(adjacency, marks=Marks(adjacency.astype(np.uint8), True, np.empty(0)))
+    parts = sample_pairs(observed, Parameters(Flat(2), points, 0 * reaches, 0, LINK, reaches), 6, rng)
+    sources, targets, weights = (np.concatenate(column) for column in list(zip(*parts, strict=True))[:3])
+    chances = expit(1 - cdist(points, points, "sqeuclidean") * np.exp(-2 * reaches[:, None]) / 2)
+    np.fill_diagonal(chances, 0)
+    assert not weights[sources == targets].any()
+    assert np.bincount(sources, weights * chances[sources, targets]) == pytest.approx(
+        chances.sum(axis=1), rel=0.1, abs=0.7
+    )
+
+
+@pytest.mark.parametrize("manifold", [Flat(1), Flat(2), Flat(3), Sphere(2)], ids=repr)
+def test_conformal_fields_swell_short_steps_alike_in_every_direction(rng, manifold):
+    places = 10 * on_a_sphere(rng, 100)[:, : manifold.axis_count]
+    places = np.vstack([places, places + 0.03 * rng.normal(size=places.shape)])
+    manifold, points, *_ = replace(manifold, cell_count=8).settle(padded(places), rng)
+    steps = np.diff(np.split(points.astype(float), 2), axis=0)[0]
+    shifts, swells = manifold.conformal_fields(points)
+    assert len(shifts) >= manifold.dimension
+    for shift, swell in zip(shifts, swells, strict=True):
+        growth = (np.diff(np.split(shift, 2), axis=0)[0] * steps).sum(axis=1) / np.square(steps).sum(axis=1)
+        assert growth == pytest.approx(np.mean(np.split(swell, 2), axis=0), abs=0.02)
+
+
 def test_the_link_is_recovered_from_counts_and_never_rises(rng):
     bins = np.flatnonzero(DISTANCES < 6)
     pairs = 1e5 * DISTANCES[bins] * np.gradient(DISTANCES[bins])
@@ -196,11 +261,13 @@ def test_each_next_point_is_the_farthest(rng):
 @twin_of("_galerkin")
 def test_the_cells_stiffness_is_the_laplacian_seen_through_them(rng, graph):
     (observed, points), springs = graph, rng.uniform(1, 2, 400)
-    cells = cover(points, 40, 3, rng)
-    ties = observed.adjacency.toarray() * (springs + springs[:, None]) / 2
+    cells, tautness = cover(points, 40, 3, rng), np.exp(-cdist(points, points))
+    ties = observed.adjacency.toarray() * (springs + springs[:, None]) / 2 * tautness
     blend = cells.matrix().toarray()
     expected = blend.T @ (np.diag(ties.sum(axis=1)) - ties) @ blend
-    assert cell_stiffness(cells, observed.edges, springs) == pytest.approx(expected, abs=1e-3)
+    assert cell_stiffness(cells, observed.edges, springs, lambda edges: tautness[edges[:2]]) == pytest.approx(
+        expected, abs=1e-3
+    )
 
 
 @twin_of("_apply", "_pull_back")
@@ -212,7 +279,7 @@ def test_moves_stay_on_the_manifold_and_carry_gradients_back(rng, manifold):
     moves = Moves(points, effects, steps, effects + 0.5, cells, coarse, masks, radii, 0.7)
     by_point, by_effect = padded(rng.normal(size=(2, 200, 4))), rng.normal(size=200).astype(np.float32)
     vector = (1e-3 * rng.normal(size=moves.size)).astype(np.float32)
-    along, _, by_cell, swell = moves._parts(vector)
+    along, _, by_cell, swell = moves.parts(vector)
     by_cell[:, 4:] = 0
     expected = points + np.einsum("nd,ndk->nk", along, steps) + cells.matrix() @ coarse @ by_cell
     expected *= 1 + (radii * np.exp(0.7 * swell) / np.sqrt(expected**2 @ masks.T) - 1) @ masks
@@ -291,7 +358,10 @@ def test_projection_blends_a_weighted_quadratic_fit_in_each_cell(rng):
 
 def test_the_descent_finds_the_bottom_of_a_bowl(rng):
     stiffness, bottom = rng.uniform(0.2, 3, 50).astype(np.float32), rng.normal(size=50).astype(np.float32)
-    assert descend(lambda place: stiffness * (place - bottom), 50, 30, 1e-9) == pytest.approx(bottom, abs=1e-2)
+    none = np.zeros((0, 50), np.float32)
+    assert descend(lambda place: stiffness * (place - bottom), none, 30, 1e-9) == pytest.approx(bottom, abs=1e-2)
+    stiffness[0], soft = 1e-4, 100 * np.eye(1, 50, dtype=np.float32)
+    assert descend(lambda place: stiffness * (place - bottom), soft, 30, 1e-9) == pytest.approx(bottom, abs=1e-2)
 
 
 def test_projection_removes_noise_across_a_surface(rng):

@@ -11,7 +11,7 @@ from rgg_graph.methods.likelihood.model.observed import Observed, hold_out
 from rgg_graph.methods.likelihood.model.spectrum import slow_modes
 from rgg_graph.methods.likelihood.solver import coarsening
 from rgg_graph.methods.likelihood.solver.parameters import first_parameters
-from rgg_graph.methods.likelihood.solver.rounds import refine
+from rgg_graph.methods.likelihood.solver.refinement import refine
 
 
 @pytest.fixture(scope="module")

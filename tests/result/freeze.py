@@ -54,6 +54,8 @@ CASES = {
     "torus": lambda: rgg_graph.reconstruct(simulate(600, "torus")),
     "tree": lambda: rgg_graph.reconstruct(igraph.Graph.Tree(100, 2), require_geometry=False),
     "cluster-net": cluster_net,
+    "counts": lambda: rgg_graph.reconstruct(simulate(120, "box", edge_weights="counts")),
+    "nearest": lambda: rgg_graph.reconstruct(simulate(120, "box", neighbours=10, density_ratio=5)),
     "anchored": anchored,
 }
 

@@ -108,12 +108,12 @@ def _choose_and_judge(observed: Observed, spectrum: Spectrum, dimension: int | N
 
 def _refine_and_measure(whole: Observed, judged: _Judged, options: Options, rng: Generator) -> Fit:
     (best, *equals), slow, verdict, reason, figures = judged
-    fit = refine_on_all_edges(whole, best, slow, rng)
-    surface, sparsity = in_unit(measure(fit, rng), fit, options)
+    final = refine_on_all_edges(whole, best, slow, rng)
+    surface, sparsity = in_unit(measure(final, rng), final.fit, options)
     manifold, curve = surface.manifold, surface.link_curve()
     figures = replace(figures, distances=surface.scale * manifold.arcs(figures.distances))
     finding = Finding(verdict, reason, manifold.dimension, manifold.name, best.hubs, sparsity, curve, figures)
-    others = [measure(refine_on_all_edges(whole, parameters, slow, rng), rng) for parameters in equals]
+    others = [measure(refine_on_all_edges(whole, parameters, whole.all_short, rng), rng) for parameters in equals]
     return Fit(Ensemble.in_unit_of(surface, others, whole.adjacency) if others else surface, finding)
 
 

@@ -21,7 +21,7 @@ from rgg_graph.methods.likelihood.selection.candidates import Candidate, simpler
 from rgg_graph.methods.likelihood.selection.guesses import looks_hubbed, smoothed
 from rgg_graph.methods.likelihood.selection.starts import path_places
 from rgg_graph.methods.likelihood.solver.parameters import Parameters, first_parameters
-from rgg_graph.methods.likelihood.solver.rounds import refine
+from rgg_graph.methods.likelihood.solver.refinement import refine
 from rgg_graph.methods.likelihood.solver.weights import learned_levels
 
 # With fewer edges a node than this, there are too few cycles to fix any position.

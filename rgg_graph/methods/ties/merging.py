@@ -54,12 +54,20 @@ class Rows(NamedTuple):
     @property
     def mirrored(self) -> bool:
         both = self.known.all(axis=0)
-        return bool(np.count_nonzero(both & np.isclose(*self.sums, atol=0)) >= _MIRRORED * np.count_nonzero(both))
+        return bool(
+            np.count_nonzero(both & np.isclose(self.sums[0], self.sums[1], atol=0))
+            >= _MIRRORED * np.count_nonzero(both)
+        )
 
     @property
     def repeated(self) -> bool:
         """Whether adding up an edge's rows differs from taking their mean."""
         return bool(self.known.max(initial=0) > 1) or not self.mirrored
+
+    @property
+    def vary(self) -> bool:
+        """Whether some edges have other weights than others."""
+        return any(np.fmin.reduce(row) < np.fmax.reduce(row) for row in map(self.values, {False, self.repeated}))
 
     def values(self, added: bool, each_way: bool = False) -> FloatArray:
         """Return each edge's weight, as the sum or the mean of its rows; NaN if none has one."""
@@ -68,6 +76,13 @@ class Rows(NamedTuple):
         with np.errstate(invalid="ignore"):
             fractions, exponents = np.frexp(sums / (copies if added else known))
         return np.ldexp(np.rint(fractions * 2**_BITS), exponents - _BITS)
+
+    def by_node(self, values: np.ndarray | float) -> FloatArray:
+        """Add up a value for each edge at both its ends, or one for each way at the end where it starts."""
+        forwards, backwards = np.broadcast_to(values, self.counts.shape)
+        return np.bincount(self.sources, forwards, self.node_count) + np.bincount(
+            self.targets, backwards, self.node_count
+        )
 
     def matrix(self, levels: IntArray) -> sparse.csr_array:
         """Return a level for each edge, or for each way, as a matrix. Level 0 is left out."""

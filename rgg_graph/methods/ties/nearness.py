@@ -20,7 +20,7 @@ _SIGNIFICANT = 4.0
 _MOST_TESTED = 20_000
 # After these steps of a random walk, noise is smooth at the scale of an edge.
 _STEPS = 4
-# If the ends of an edge are then so much more alike than others, which pairs are edges shows their nearness well enough.
+# If an edge's ends are then so much more alike than other nodes, the edges alone show nearness well enough.
 _LOCAL = 0.6
 # Edges are held out one in eight, and again until this many have been.
 _FOLDS, _ENOUGH_HELD = 8, 2000
@@ -29,7 +29,7 @@ Likeness = Callable[[IntArray, IntArray], FloatArray]
 
 
 class Trend(NamedTuple):
-    """Weights times `sign` are strengths; it is 0 if they do not inform. `likeness` is 1 for near nodes, 0 by chance."""
+    """Weights times `sign` are strengths, or it is 0. `likeness` is 1 for near nodes, and 0 by chance."""
 
     sign: int
     added: bool
@@ -104,14 +104,16 @@ def _lead(rows: Rows, levels: IntArray, tested: IntArray, alike: FloatArray) -> 
     """Return, in standard errors, the correlation of level and likeness, apart from what each end explains alone."""
     usable = (levels[tested] != UNKNOWN) & np.isfinite(alike)
     tested, alike, scores = tested[usable], alike[usable], scores_of(shares_below(levels))[levels]
-    ends = rows.sources, rows.targets
-    degrees, sums = (sum(np.bincount(end, values, rows.node_count) for end in ends) for values in (None, scores))
-    others = sum((sums[end[tested]] - scores[tested]) / np.maximum(degrees[end[tested]] - 1, 1) for end in ends)
-    logs = np.log([degrees[end[tested]] for end in ends])
-    design = np.column_stack([np.ones(len(tested)), others, logs.max(axis=0), logs.min(axis=0)])
-    if len(tested) < 3 * design.shape[1]:
+    degrees, sums, nodes = rows.by_node(1), rows.by_node(scores), np.array([rows.sources[tested], rows.targets[tested]])
+    others, logs = (sums[nodes] - scores[tested]) / np.maximum(degrees[nodes] - 1, 1), np.log(degrees[nodes])
+    # With curves and products, since ranks bend what would add up.
+    terms = [[*np.sort(pair, axis=0), pair.prod(axis=0), np.square(pair).sum(axis=0)] for pair in (others, logs)]
+    design = np.column_stack([np.ones(len(tested)), *terms[0], *terms[1], degrees[nodes].prod(axis=0)])
+    if len(tested) < 2 * design.shape[1]:
         return 0.0
     both = np.column_stack([scores[tested], np.argsort(np.argsort(alike)) / len(alike)])
     residuals = both - design @ np.linalg.lstsq(design, both)[0]
     correlation = np.prod(residuals, axis=1).sum() / np.sqrt(np.prod(np.square(residuals).sum(axis=0) + 1e-6))
-    return float(np.arctanh(correlation) * np.sqrt(len(tested) - design.shape[1] - 2))
+    # A few edges that stand out in both make chance correlations larger.
+    uneven = np.mean(np.prod(np.square(residuals), axis=1)) / np.prod(np.square(residuals).mean(axis=0) + 1e-12)
+    return float(np.arctanh(correlation) * np.sqrt((len(tested) - design.shape[1] - 2) / max(uneven, 1)))

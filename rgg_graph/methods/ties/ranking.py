@@ -12,6 +12,9 @@ UNKNOWN, WEAKEST, LEVELS = 1, 2, 256
 _SHARES = expit(np.linspace(-7, 7, LEVELS - WEAKEST - 1))
 # This many weights place even the outermost levels.
 _MOST_SORTED = 200_000
+# For a start, about so many of a node's strongest edges count alike: fewer would fall apart into clumps. The others
+# fade as this power of their rank, so that however many there are, they do not outweigh those.
+_STRONGEST_A_NODE, _POWER = 8, 1.5
 
 
 def tops_of(strengths: FloatArray) -> FloatArray:
@@ -49,12 +52,9 @@ def scores_of(shares: FloatArray) -> FloatArray:
     return np.where(np.diff(shares) > 0, logit((shares[:-1] + shares[1:]) / 2), 0).astype(np.float32)
 
 
-POWER, CAP = 1.0, 1.0
-
-
 def as_strengths(levels: sparse.csr_array) -> sparse.csr_array:
-    """Count each edge as one over the share of edges that are stronger, so that each scale of length has an equal say."""
+    """Count each edge by a power of its rank, with a mean of 1."""
     stronger = expit(-scores_of(shares_below(levels.data)))
-    strengths = (stronger + CAP * levels.shape[0] / levels.nnz) ** -POWER
+    strengths = (stronger + _STRONGEST_A_NODE * levels.shape[0] / levels.nnz) ** -_POWER
     strengths = strengths.astype(np.float32)[levels.data]
     return sparse.csr_array((strengths / strengths.mean(), levels.indices, levels.indptr), levels.shape)

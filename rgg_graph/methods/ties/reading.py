@@ -9,7 +9,7 @@ from rgg_graph.core.arrays import BoolArray, FloatArray
 from rgg_graph.core.graph import Graph
 from rgg_graph.core.progress import stage
 from rgg_graph.core.report import Evidence, Reading
-from rgg_graph.methods.ties.directions import chooser
+from rgg_graph.methods.ties.directions import choices, ways_to_strongest
 from rgg_graph.methods.ties.marks import Marks
 from rgg_graph.methods.ties.merging import Rows
 from rgg_graph.methods.ties.nearness import Trend, find_trend
@@ -33,33 +33,23 @@ class Ties(NamedTuple):
 def read_ties(graph: Graph, *, weighted: bool, directed: bool, seed: int) -> Ties:
     """Test the weights and the directions. Unless `weighted`, every row is an edge and repeats count once."""
     weights = graph.weights if weighted else None
-    if weights is None and len(graph.sources) == graph.adjacency.nnz // 2:  # each edge once
+    if weights is None and _is_plain(graph):
         return Ties(graph, Evidence())
     with stage("Reading weights and directions"):
-        plain = (
-            graph if weights is None else _without(graph, np.isin(weights, _MARKERS) & (graph.sources != graph.targets))
-        )
-        if not plain.adjacency.nnz:
+        plain = graph
+        if weights is not None:
+            plain = _without(graph, np.isin(weights, _MARKERS) & (graph.sources != graph.targets))
+        if not plain.adjacency.nnz:  # a column of zeros holds no weights
             return Ties(graph, Evidence("absent" if weights is None else "uninformative"))
-        rows, trend = Rows.of(plain, weights), None
-        if weighted and (_vary(rows) or (weights is not None and not np.isfinite(weights).all())):
+        rows, sign, added = Rows.of(plain, weights), 0, False
+        if weighted and (rows.vary or plain.no_edge is not None):
             trend = find_trend(plain.adjacency, rows, weights is not None, np.random.default_rng(seed))
-        graph = plain
-        if weights is not None and trend and plain.no_edge is not None:
-            no_edge = _no_edge(plain, weights, trend)
-            if not np.array_equal(no_edge, plain.no_edge):
-                graph = _without(plain, no_edge)
-                rows = Rows.of(graph, weights)
-        sign, added = trend[:2] if trend else (0, False)
-        way = chooser(rows) if directed and graph.side is None else 0
-        reading = _READINGS[sign] if sign or weights is not None else "absent"
-        evidence = Evidence(reading, bool(sign) and added and rows.repeated, bool(way))
-        if not (sign or way):
-            return Ties(graph, evidence)
-        values = rows.values(added, bool(way)) if sign else np.full(1, np.nan)
-        levels = levels_of(sign * values, tops := tops_of(sign * values))
-        matrix = rows.matrix((levels * (rows.counts > 0))[::way] if way else levels)
-        return Ties(graph, evidence, Marks(matrix, bool(way), tops, lengths_of(levels, values) if sign < 0 else None))
+            sign, added = trend.sign, trend.added and rows.repeated
+            if weights is not None and (settled := _with_near_markers(plain, weights, trend)):
+                plain, rows = settled, Rows.of(settled, weights)
+        marks = _marks(rows, sign, added, directed and graph.side is None)
+    reading = _READINGS[sign] if sign or weights is not None else "absent"
+    return Ties(plain, Evidence(reading, bool(sign) and added, bool(marks and marks.directed)), marks)
 
 
 def edge_strengths(graph: Graph, evidence: Evidence) -> FloatArray:
@@ -67,20 +57,40 @@ def edge_strengths(graph: Graph, evidence: Evidence) -> FloatArray:
     return (-1 if evidence.weights == "lengths" else 1) * Rows.of(graph, graph.weights).values(evidence.repeats)
 
 
+def _is_plain(graph: Graph) -> bool:
+    """Return whether each edge is given once, or once each way. This is far quicker than merging the rows."""
+    adjacency = graph.adjacency
+    if len(graph.sources) == adjacency.nnz:
+        return np.array_equal(np.bincount(graph.sources, minlength=graph.node_count), np.diff(adjacency.indptr))
+    return 2 * len(graph.sources) == adjacency.nnz
+
+
+def _marks(rows: Rows, sign: int, added: bool, directed: bool) -> Marks | None:
+    ways = rows.counts > 0
+    order = choices(rows, ways) if directed else None
+    if not (sign or order):
+        return None
+    values = rows.values(added, each_way=bool(order)) if sign else np.full(1, np.nan)
+    if directed and not order and (former := ways_to_strongest(rows, sign * values)) is not None:
+        ways, order = former, choices(rows, former)
+    levels = levels_of(sign * values, tops := tops_of(sign * values))
+    matrix = rows.matrix((levels * ways)[order] if order else levels)
+    return Marks(matrix, bool(order), tops, lengths_of(levels, values) if sign < 0 else None)
+
+
 def _without(graph: Graph, no_edge: BoolArray) -> Graph:
-    return (
-        graph
-        if graph.no_edge is None and not no_edge.any()
-        else replace(graph, no_edge=no_edge if no_edge.any() else None)
-    )
+    if graph.no_edge is None and not no_edge.any():
+        return graph
+    return replace(graph, no_edge=no_edge if no_edge.any() else None)
 
 
-def _vary(rows: Rows) -> bool:
-    return any(np.fmin.reduce(values) < np.fmax.reduce(values) for values in map(rows.values, {False, rows.repeated}))
+def _with_near_markers(graph: Graph, weights: FloatArray, trend: Trend) -> Graph | None:
+    """Return the graph with the rows of some markers as edges after all, or None if there are none such.
 
-
-def _no_edge(graph: Graph, weights: FloatArray, trend: Trend) -> BoolArray:
-    """Zero is no edge at the weak end of the scale. Elsewhere it may be one, as infinity may, if its ends are near."""
+    At the weak end of the scale a marker is no edge. Elsewhere, as a length of 0 is, it is one if its ends are near.
+    """
+    if graph.no_edge is None:
+        return None
 
     def alike(chosen: BoolArray) -> float:
         some = np.flatnonzero(chosen & (graph.sources != graph.targets))
@@ -88,11 +98,9 @@ def _no_edge(graph: Graph, weights: FloatArray, trend: Trend) -> BoolArray:
         found = trend.likeness(graph.sources[some], graph.targets[some])
         return float(np.nanmean(found)) if np.isfinite(found).any() else -np.inf
 
-    assert graph.no_edge is not None
-    no_edge = graph.no_edge.copy()
-    usual, negative = alike(~no_edge), bool((weights[~no_edge] < 0).any())
-    for marker in _MARKERS:
-        weakest = trend.sign >= 0 and not negative if marker == 0 else trend.sign * marker < 0 if trend.sign else False
-        if not weakest and alike(weights == marker) > _NEAR * usual:
-            no_edge &= weights != marker
-    return no_edge
+    weakest = {-trend.sign * np.inf} if trend.sign else set()
+    if trend.sign >= 0 and not (weights[~graph.no_edge] < 0).any():
+        weakest.add(0.0)
+    least = _NEAR * alike(~graph.no_edge)
+    near = [marker for marker in _MARKERS if marker not in weakest and alike(weights == marker) > least]
+    return _without(graph, graph.no_edge & ~np.isin(weights, near)) if near else None

@@ -13,7 +13,7 @@ from rgg_graph.methods.geometry import Geometry
 from rgg_graph.methods.likelihood.inference.ensemble import Ensemble
 from rgg_graph.methods.likelihood.inference.even_edges import EvenEdges
 from rgg_graph.methods.likelihood.inference.hop_counts import HopCounts
-from rgg_graph.methods.likelihood.inference.surface import Surface, Weights
+from rgg_graph.methods.likelihood.inference.surface import NO_SWELLS, Surface, Weights
 from rgg_graph.methods.likelihood.manifold.curved import Curved
 from rgg_graph.methods.likelihood.manifold.geodesics import Detours
 from rgg_graph.methods.likelihood.manifold.interface import Manifold
@@ -56,6 +56,7 @@ def _write_surface(surface: Surface) -> Record:
     manifold = surface.manifold
     detours = getattr(manifold, "detours", None)
     return take(surface, "effects variances drift scale_error scale") | {
+        "swells": surface.swells if surface.swells.size else None,
         "reaches": surface.reaches if len(surface.reaches) else None,
         "weights": (weights := surface.weights)
         and take(weights, "effects cuts relative tops") | {"link": _write_link(weights.link)},
@@ -86,6 +87,7 @@ def _read_surface(stored: Fields, count: int) -> Surface:
         drift=padded(drift),
         scale_error=stored.size("scale_error"),
         scale=stored.size("scale"),
+        swells=stored.floats("swells", count, None, dtype=np.float32) if stored.has("swells") else NO_SWELLS,
         reaches=reaches,
         weights=_read_weights(stored.record("weights"), count, len(reaches) > 0) if stored.has("weights") else None,
     )

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from rgg_graph.core.arrays import FloatArray, IntArray
-from rgg_graph.methods.likelihood.model.levels import EDGES_TO_LEARN_ON, first_levels, fit_levels, log_chances
+from rgg_graph.methods.likelihood.model.levels import enough_to_learn_on, first_levels, fit_levels, log_chances
 from rgg_graph.methods.likelihood.model.observed import Observed
 from rgg_graph.methods.ties.ranking import scores_of
 
@@ -83,7 +83,7 @@ def _held_levels(observed: Observed, kind_of: Callable[[IntArray, IntArray], Int
     size = max(kinds.max(), held_kinds.max()) + 1
     means = np.bincount(kinds, residuals, size) / (np.bincount(kinds, minlength=size) + 1)
     sums = np.column_stack([means[held_kinds], start.own[held.sources] + start.own[held.targets]])
-    some = slice(None, None, 1 + len(sums) // EDGES_TO_LEARN_ON)
+    some = enough_to_learn_on(len(sums), 0)
     unit = replace(start, own=np.ones(1, np.float32))  # so that the fit returns its coefficient
     found = fit_levels(scale, held.levels[some], np.ones(len(sums[some])), sums[some], unit)
     predictors = found.link(np.ones(1)) + sums @ np.r_[found.coupling, found.own]

@@ -1,41 +1,55 @@
 """Fit the chosen model to all the edges, and turn it into a geometry."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.random import Generator
 from scipy.special import expit
 
+from rgg_graph.core.arrays import FloatArray
 from rgg_graph.core.progress import stage
 from rgg_graph.methods.likelihood.inference import standard_errors
+from rgg_graph.methods.likelihood.inference.strays import hedged
 from rgg_graph.methods.likelihood.inference.surface import Surface, Weights
 from rgg_graph.methods.likelihood.model.link import LearnedLink
 from rgg_graph.methods.likelihood.model.observed import Observed
 from rgg_graph.methods.likelihood.model.predictor import OFFSETS
 from rgg_graph.methods.likelihood.solver.parameters import Parameters
+from rgg_graph.methods.likelihood.solver.refinement import descended, refine
 from rgg_graph.methods.likelihood.solver.relocation import relocated, shrunk
-from rgg_graph.methods.likelihood.solver.rounds import Round, begin_round, refine
+from rgg_graph.methods.likelihood.solver.rounds import Round, begin_round
 
 # The last round has this many sampled pairs for each edge, which add about 1 % to the error, and this many sweeps.
 _LAST_RATE, _LAST_SWEEPS = 8.0, 14
-DR, DS, DRATE = 2, 25, 6.0
+# Rounds before it that settle how the density varies across the map, which takes long descents.
+_ROUNDS_WITH_REACHES, _SWEEPS_WITH_REACHES = 1, 30
 # Rounds before it on a slow graph, where effects and places stand in for each other or regions hang on single edges.
 _SLOW_ROUNDS = 8
 # Between these mean chances of an edge, the link passes from the held-out one to that of the seen edges.
 _NEARLY_CERTAIN = (0.65, 0.85)
 
 
-def refine_on_all_edges(whole: Observed, parameters: Parameters, slow: bool, rng: Generator) -> Round:
+class Final(NamedTuple):
+    """The fit of all edges, and the variance of each node's coordinates that its information does not show."""
+
+    fit: Round
+    doubts: FloatArray
+
+
+def refine_on_all_edges(whole: Observed, parameters: Parameters, slow: bool, rng: Generator) -> Final:
     """Return the final fit, with each node moved from its likeliest place towards its mean one."""
     with stage("Fitting all edges"):
-        parameters = refine(whole, parameters, rng, _SLOW_ROUNDS if slow else int(parameters.hubs), _LAST_RATE)
-        for _ in range(DR if whole.directed else 0):
-            parameters = begin_round(whole, parameters, rng, DRATE).descend(sweeps=DS)
+        parameters = refine(whole, parameters, rng, _SLOW_ROUNDS if slow else int(parameters.hubs))
+        for _ in range(_ROUNDS_WITH_REACHES * whole.directed):
+            parameters = descended(begin_round(whole, parameters, rng, _LAST_RATE), sweeps=_SWEEPS_WITH_REACHES)
         last = begin_round(whole, relocated(whole, parameters, rng), rng, _LAST_RATE)
-        parameters = shrunk(whole, last.descend(sweeps=_LAST_SWEEPS)).rescaled(whole)
-        return begin_round(whole, parameters, rng, drawn=last.sample)
+        parameters, doubts = hedged(last, shrunk(whole, descended(last, sweeps=_LAST_SWEEPS)))
+        return Final(begin_round(whole, parameters.rescaled(whole), rng, drawn=last.sample), doubts)
 
 
-def measure(fit: Round, rng: Generator) -> Surface:
+def measure(final: Final, rng: Generator) -> Surface:
     """Return the fit as a geometry, in its own unit."""
+    fit, doubts = final
     with stage("Measuring geodesics"):
         information = standard_errors.information(fit)
         return Surface(
@@ -43,9 +57,10 @@ def measure(fit: Round, rng: Generator) -> Surface:
             points=fit.parameters.points,
             effects=fit.parameters.effects,
             link=_predictive_link(fit),
-            variances=1 / information,
+            variances=1 / information + doubts,
             drift=standard_errors.drift(fit, information),
             scale_error=standard_errors.scale_error(fit),
+            swells=standard_errors.swells(fit),
             reaches=fit.parameters.reaches,
             weights=_weights(fit),
         )

@@ -22,6 +22,7 @@ from rgg_graph.methods.ties.ranking import levels_of
 _PAIRS_A_CHUNK = 1 << 16  # whose temporary arrays stay in the cache
 # On a line no error is sideways, but two near nodes may have changed places, which is worth this many directions.
 _LEAST_SIDEWAYS = 0.3
+NO_SWELLS = np.empty((0, 0), np.float32)
 
 
 class Weights(NamedTuple):
@@ -43,6 +44,7 @@ class Surface(Geometry):
         drift: Points whose squared distances are the variance that builds up along the way between two nodes.
         scale_error: The relative error that all distances share.
         scale: Turns the fit's unit into the user's.
+        swells: The relative error of lengths around each node, in some independent ways, (nodes, ways); or empty.
         reaches: The log of each node's reach; empty without directions.
         weights: What it expects of the weights, if they were used.
     """
@@ -55,6 +57,7 @@ class Surface(Geometry):
     drift: FloatArray
     scale_error: float
     scale: float = 1.0
+    swells: FloatArray = field(default_factory=lambda: NO_SWELLS)
     reaches: FloatArray = field(default_factory=lambda: NO_VALUES)
     weights: Weights | None = None
 
@@ -69,7 +72,10 @@ class Surface(Geometry):
 
     def standard_errors(self, sources: IntArray, targets: IntArray) -> FloatArray:
         def spread(pairs: Pairs) -> FloatArray:
-            shared = squared_lengths(pairs, self.drift) + (self.scale_error * self.geodesics(pairs)) ** 2
+            relative = self.scale_error**2
+            if self.swells.size:
+                relative += np.square(self.swells[pairs.sources] + self.swells[pairs.targets]).sum(axis=1) / 4
+            shared = squared_lengths(pairs, self.drift) + relative * self.geodesics(pairs) ** 2
             own = self._variances(pairs) + self.manifold.geodesic_variances(pairs, self.points)
             return self.scale * np.sqrt(own + shared)
 

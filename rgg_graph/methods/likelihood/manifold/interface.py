@@ -77,8 +77,15 @@ class Manifold(ABC):
         return 0.0
 
     def conformal_fields(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """Return ways to move the points that keep all angles, (ways, points, axes), and how much each swells them."""
-        return np.zeros((0, *points.shape), np.float32), np.zeros((0, len(points)), np.float32)
+        """Return ways to move the points that keep all angles, (ways, points, axes), and how much each swells them.
+
+        These are the inversions along its widest axes. Beyond the plane, flat space has no others (Liouville).
+        """
+        centred = points - points.mean(axis=0)
+        axes = np.linalg.eigh(centred.T @ centred)[1].T[::-1][: min(self.dimension + 1, self.axis_count)]
+        radius = np.sqrt(np.square(centred).sum(axis=1).max())
+        swells = 2 * axes @ centred.T / radius
+        return swells[:, :, None] * centred - np.square(centred).sum(axis=1)[:, None] / radius * axes[:, None], swells
 
     def geodesics(self, pairs: Pairs, points: FloatArray) -> FloatArray:
         return self.arcs(np.sqrt(squared_lengths(pairs, points)))

@@ -27,19 +27,18 @@ class Flat(Manifold):
         return points - points.mean(axis=0)
 
     def conformal_fields(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """By Liouville's theorem only inversions keep angles, except in the plane, where every polynomial does."""
+        """In the plane and on the line, every polynomial keeps angles. The squares are the inversions."""
+        if self.dimension > 2:
+            return super().conformal_fields(points)
         centred = points - points.mean(axis=0)
         radius = np.sqrt(np.square(centred).sum(axis=1).max())
         units, axes = centred / radius, np.eye(points.shape[1], dtype=np.float32)
-        if self.dimension > 2:
-            swells = 2 * units.T[: self.dimension]
-            inward = np.square(units).sum(axis=1)[:, None] * axes[: self.dimension, None]
-            return radius * (swells[:, :, None] * units - inward), swells
-        places, powers = units[:, 0] + 1j * units[:, 1], np.arange(2, 2 + _CONFORMAL_FIELDS // self.dimension)
+        places = units[:, 0] + 1j * units[:, 1]
+        powers = [2 + field // self.dimension for field in range(_CONFORMAL_FIELDS)]
         slopes = np.array(
-            [turn * places ** (power - 1) for turn in (1, 1j)[: self.dimension] for power in powers.tolist()]
+            [1j ** (field % self.dimension) * places ** (power - 1) for field, power in enumerate(powers)]
         )
-        shifts = radius * slopes * places / np.tile(powers, self.dimension).astype(np.float32)[:, None]
+        shifts = radius * slopes * places / np.array(powers, np.float32)[:, None]
         return shifts.real[:, :, None] * axes[0] + shifts.imag[:, :, None] * axes[1], slopes.real
 
 
@@ -134,6 +133,10 @@ class Torus(_Round):
     def at(self, radii: tuple[float, ...], points: FloatArray) -> Self:
         angles = np.arctan2(points[:, 1 : self.axis_count : 2], points[:, : self.axis_count : 2])
         return replace(self, radii=radii, turns=np.ascontiguousarray(angles.T / np.float32(2 * np.pi)))
+
+    def conformal_fields(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """There are none."""
+        return np.zeros((0, *points.shape), np.float32), np.zeros((0, len(points)), np.float32)
 
     def geodesics(self, pairs: Pairs, points: FloatArray) -> FloatArray:
         squares = np.zeros(len(pairs.sources), np.float32)

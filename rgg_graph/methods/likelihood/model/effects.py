@@ -12,6 +12,8 @@ from rgg_graph.methods.likelihood.manifold.cells import Cells
 _TREND_WEIGHT = 60.0
 # During the search, a misplaced region could also make up for its place with effects, and stay there.
 _REGION_WEIGHT = 12.0
+# From this the variance can still grow again.
+_LEAST_VARIANCE = 1e-3
 
 
 class EffectPrior:
@@ -32,15 +34,8 @@ class EffectPrior:
         centred = effects - effects.mean()
         return self.precision * (centred + self._patterns @ (centred @ self._patterns))
 
-    def next_variance(self, effects: FloatArray, information: FloatArray) -> float:
+    def next_variance(self, effects: FloatArray, information: FloatArray, most: float = np.inf) -> float:
         """MacKay's update: the spread of the effects over the share of them that the data determine."""
-        return float(np.clip(effects.var() / (information / (information + self.precision)).mean(), 1e-3, 4))
-
-
-class ReachPrior:
-    """Flat, since a prior that smoothed the reaches would even out the density."""
-
-    precision = 0.0
-
-    def gradient(self, reaches: FloatArray) -> float:
-        return 0.0
+        return float(
+            np.clip(effects.var() / (information / (information + self.precision)).mean(), _LEAST_VARIANCE, most)
+        )

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import expit, log_expit, logit
 
 from rgg_graph.core.arrays import FloatArray, IntArray
@@ -23,18 +24,20 @@ from rgg_graph.methods.ties.ranking import LEVELS, UNKNOWN, scores_of, shares_be
 _PIECES = 8
 # The mean level of a node's edges says as much about the node as about chance when it has this many.
 _EDGES_TO_HALF_TRUST = 4
-# Enough edges for the two dozen coefficients.
-EDGES_TO_LEARN_ON = 4000
+# The two dozen coefficients are learned on this many edges, or on those of this many nodes, to be surer than any node.
+_FEWEST_EDGES, _FEWEST_NODES = 3000, 30
+# In nats. One more step would move the coefficients by a fraction of their standard errors.
+_ENOUGH = 1.0
 # A cut that no predictor reaches.
 _NEVER = 1e6
-# Prior precisions: of a change in slope, for slopes of 1, and of every coefficient, in case no edge bears on it.
-_STIFFNESS, _RIDGE = 1.0, 1e-6
-# Below this, a cut-off is too far from the weakest level to let an outlier go.
-_DEEPEST_CUT_OFF = 0.01
+# Prior precisions, where the cuts have a slope of 1. A link falls about four times as fast as that.
+_CUT_STIFFNESS, _LINK_STIFFNESS, _COUPLING_PRECISION = 1.0, 1 / 16, 1 / 16
+# These only keep a coefficient finite that no edge bears on.
+_CUT_OFF_PRECISION, _FACTOR_PRECISION, _RIDGE = 0.01, 0.1, 1e-6
 
 
 class Scale(NamedTuple):
-    """Each level's lower cut, as a row of `basis` times coefficients of 0 or more, and the `shares` of edges below it."""
+    """Each level's lower cut, as a row of `basis` times steps of 0 or more, and the `shares` of edges below it."""
 
     basis: FloatArray
     shares: FloatArray
@@ -93,8 +96,13 @@ def first_levels(scale: Scale, ties: Pairs, count: int) -> LevelModel:
 def log_chances(predictors: FloatArray, cuts: FloatArray, levels: IntArray) -> FloatArray:
     """Return the log-probability of each edge's level."""
     lower, upper = cuts[levels].T
-    within = log_expit(predictors - lower) + log_expit(upper - predictors) + np.log(1e-12 - np.expm1(lower - upper))
-    return within - log_expit(predictors - cuts[UNKNOWN, 0])
+    within = _softplus(lower - predictors) + _softplus(predictors - upper) - np.log(1e-12 - np.expm1(lower - upper))
+    return _softplus(cuts[UNKNOWN, 0] - predictors) - within
+
+
+def _softplus(values: FloatArray) -> FloatArray:
+    """Several times faster than `logaddexp`."""
+    return np.maximum(values, 0) + np.log1p(np.exp(-np.minimum(np.abs(values), 50)))
 
 
 def two_sided_tails(predictors: FloatArray, cuts: FloatArray, levels: IntArray) -> FloatArray:
@@ -103,6 +111,11 @@ def two_sided_tails(predictors: FloatArray, cuts: FloatArray, levels: IntArray) 
         log_expit(predictors - cuts[levels].T.astype(float)) - log_expit(predictors - cuts[UNKNOWN, 0])
     )
     return np.clip(2 * np.minimum(at_least, 1 - above), 0, 1)
+
+
+def enough_to_learn_on(count: int, mean_degree: float) -> slice:
+    """Return which of `count` edges to learn on, in a graph of this mean degree."""
+    return slice(None, None, 1 + count // int(max(_FEWEST_EDGES, _FEWEST_NODES * mean_degree)))
 
 
 def fit_levels(
@@ -119,14 +132,7 @@ def fit_levels(
     levels = levels.astype(int)
     below, above = scale.basis[levels], scale.basis[np.where(levels == UNKNOWN, LEVELS, levels + 1)]
 
-    # Exact lengths have slopes of hundreds, and noisy ones of less than 1, so stiffness goes by the slope so far.
-    sharpness = max(float(np.median(start.steps)), 1.0) ** -2
-    prior = _RIDGE * sharpness * np.eye(size + len(start.steps))
-    prior[1:falls, 1:falls] += _STIFFNESS * sharpness / 16 * smoothness(falls - 1)
-    prior[size:-1, size:-1] += _STIFFNESS * sharpness * smoothness(len(start.steps) - 1)
-    prior[-1, -1] += _DEEPEST_CUT_OFF * sharpness
-    prior[falls, falls] += sharpness / 16
-    prior[falls + 1, falls + 1] += 0.1
+    prior = _prior(falls, start.steps)
 
     def loss(coefficients: FloatArray) -> float:
         chances = log_chances(design @ coefficients[:size], scale.cuts(coefficients[size:]), levels)
@@ -146,7 +152,7 @@ def fit_levels(
     first = np.linalg.solve(weighted @ basis + prior[:falls, :falls], weighted @ start.link.logits)
     bounded = np.ones(len(prior), bool)
     bounded[[0, falls]] = False
-    found = minimise(loss, derivatives, np.r_[first, start.coupling, 1, start.steps], bounded)
+    found = minimise(loss, derivatives, np.r_[first, start.coupling, 1, start.steps], bounded, _ENOUGH)
     coupling, worth = found[falls:size]
     return replace(
         start,
@@ -155,4 +161,15 @@ def fit_levels(
         cuts=scale.cuts(found[size:]),
         coupling=float(coupling),
         own=np.float32(worth) * start.own,
+        variance=start.variance * max(float(worth), 1) ** 2,
     )
+
+
+def _prior(falls: int, steps: FloatArray) -> FloatArray:
+    """Return the precision of the link's coefficients, the coupling, the factor on own effects, and the cuts' steps."""
+    link = np.pad(_LINK_STIFFNESS * smoothness(falls - 1), (1, 0))
+    prior = block_diag(link, _COUPLING_PRECISION, 0, _CUT_STIFFNESS * smoothness(len(steps) - 1), _CUT_OFF_PRECISION)
+    # Exact lengths have slopes of hundreds, and noisy ones of less than 1, so it goes by the slope so far.
+    prior = (prior + _RIDGE * np.eye(len(prior))) / max(float(np.median(steps)), 1.0) ** 2
+    prior[falls + 1, falls + 1] = _FACTOR_PRECISION
+    return prior

@@ -52,6 +52,10 @@ class LearnedLink:
     def __call__(self, distances: FloatArray) -> FloatArray:
         return np.interp(distances, DISTANCES, self.logits)
 
+    def slopes(self, distances: FloatArray) -> FloatArray:
+        """Return the slope over the next quarter of each distance, which evens out the spline's knots."""
+        return (self(1.25 * distances) - self(distances)) / (0.25 * distances)
+
     def rescaled(self, unit: float, shift: float) -> LearnedLink:
         """Return the link for distances in this unit, and for effects that are each less by `shift`."""
         return LearnedLink(self(DISTANCES * unit) + 2 * shift)

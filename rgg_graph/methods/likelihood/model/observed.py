@@ -160,7 +160,7 @@ class Observed:
     @cached_property
     def scale(self) -> Scale | None:
         """The ordered scale of the weights; None without them."""
-        return self.marks and Scale.of(self.marks.levels.data)
+        return Scale.of(self.marks.levels.data) if self.marks else None
 
     @property
     def strengths(self) -> sparse.csr_array:

@@ -19,7 +19,7 @@ NO_VALUES, NO_LEVELS, NO_CUTS = np.empty(0, np.float32), np.empty(0, np.uint8), 
 
 
 class Pairs(NamedTuple):
-    """Pairs of nodes. Empty `weights` or `stretch` (geodesic over chord, squared) mean ones. Edges may have `levels`."""
+    """Pairs of nodes. Empty `weights` or `stretch` (geodesic over chord, squared) mean ones."""
 
     sources: IntArray
     targets: IntArray
@@ -77,7 +77,7 @@ def add_gradient(
     by_reach: FloatArray,
     lanes: tuple[int, ...],
 ) -> None:
-    """Add the gradient of a loss with these `slopes` in the points, effects and log reaches. Runs of one source are fastest."""
+    """Add the gradient of a loss with these `slopes`, by points, effects and log reaches. Sort pairs by source."""
     sources, targets, weights, stretch, levels = pairs
     lines, effects, scales, cuts = predictor
     one = np.float32(1)
@@ -146,7 +146,7 @@ def pair_logits(pairs: Pairs, squares: FloatArray, effects: FloatArray, lines: F
 def add_information(
     pairs: Pairs, squares: FloatArray, predictor: Predictor, family: Family, bend: float, by_node: FloatArray
 ) -> None:
-    """Add to `by_node` the information on each position (over all directions), effect and log reach; and the mean degree.
+    """Add to `by_node` the information on each position (over all directions), effect and log reach; and the degree.
 
     `bend` is one over a sphere's squared diameter: only the part of a chord that lies along the sphere informs.
     """

@@ -11,6 +11,7 @@ from scipy.special import expit
 from rgg_graph.core.arrays import FloatArray
 from rgg_graph.methods.likelihood.model.observed import Observed
 from rgg_graph.methods.likelihood.solver.parameters import Parameters
+from rgg_graph.methods.likelihood.solver.refinement import descended
 from rgg_graph.methods.likelihood.solver.relocation import relocated
 from rgg_graph.methods.likelihood.solver.rounds import Round, begin_round
 
@@ -74,7 +75,13 @@ class Candidate:
 
     @property
     def _negligible(self) -> float:
-        return _NEGLIGIBLE_GAIN * self.observed.held_count * (_SLOWER_WITH_HUBS if self.parameters.hubs else 1)
+        slow = self.parameters.hubs or self.observed.marks
+        return (
+            _NEGLIGIBLE_GAIN
+            * (1 + self.observed.directed)
+            * self.observed.held_count
+            * (_SLOWER_WITH_HUBS if slow else 1)
+        )
 
     def converge(self, rounds: int = _MOST_ROUNDS, rival: Candidate | None = None) -> Candidate:
         """Go on until little is left to gain, `rival` is out of reach, or there have been this many `rounds`."""
@@ -88,7 +95,7 @@ class Candidate:
 
     def advance(self) -> None:
         parameters = relocated(
-            self.observed, self.latest.descend(sweeps=None if self._gains else _FIRST_SWEEPS), self._rng
+            self.observed, descended(self.latest, sweeps=None if self._gains else _FIRST_SWEEPS), self._rng
         )
         self.rest()
         self._latest = fit = begin_round(self.observed, parameters, self._rng)
@@ -113,11 +120,13 @@ def simpler_unless_clear(simpler: Candidate, richer: Candidate, margin: float = 
     return richer if wins else simpler
 
 
-def successive_halving(field: list[Candidate]) -> Candidate:
-    """Give each candidate a round, the better half twice as many, and so on. Return the last one left."""
-    rounds = 1
-    while len(field) > 1:
-        for candidate in field:
+def successive_halving(field: list[Candidate]) -> list[Candidate]:
+    """Give each candidate a round, the better half twice as many, and so on. Return them, the winner first."""
+    ranking, left, rounds = list(field), len(field), 1
+    while left > 1:
+        for candidate in ranking[:left]:
             candidate.converge(rounds).rest()
-        field, rounds = sorted(field, key=lambda candidate: -candidate.score)[: (len(field) + 1) // 2], 2 * rounds
-    return field[0].converge(2)  # enough to judge it by, unless it meets another rival
+        ranking[:left] = sorted(ranking[:left], key=lambda candidate: -candidate.score)
+        left, rounds = (left + 1) // 2, 2 * rounds
+    ranking[0].converge(2)  # enough to judge it by, unless it meets another rival
+    return ranking

@@ -65,28 +65,37 @@ def choose(observed: Observed, spectrum: Spectrum, dimension: int | None, rng: G
         best = search.best_manifold(best, start, contested=hubs and len(finalists) > 1)
     if not local:
         best = search.best_effects(best if dimension else search.best_dimension(best, start))
+    if hubs or observed.marks:  # their links go on sharpening
+        best.converge()
     least = best.score - _ABOUT_AS_GOOD * observed.held_count
     equals = [fit.parameters for fit, _ in finalists if hubs and fit is not best and fit.score > least]
-    slow, kept_dimension = search.rough and len(offered) > 1, best.parameters.manifold.dimension == first
-    return Choice(best, local or best, dimension is None, slow, tuple(equals) if kept_dimension else ())
+    if observed.all_short and not observed.marks and isinstance(best.parameters.manifold, Flat):
+        equals = search.swung(best)
+    equals = [other for other in equals if other.manifold.dimension == best.parameters.manifold.dimension]
+    return Choice(best, local or best, dimension is None, len(finalists) > 1 or observed.all_short, tuple(equals))
 
 
 def choose_rigid(observed: Observed, dimension: int, rng: Generator) -> Choice:
     """For a lattice or a road map, whose few held-out edges would let a richer model win by bending at will."""
     with stage(f"Fitting dimension {dimension}"):
         lengths = observed.lengths
-        start = (
-            starts.hop_start(observed, rng) if lengths is None else starts.length_start(observed, lengths, None, rng)
-        )
+        start = starts.hop_start(observed, rng) if lengths is None else starts.length_start(observed, lengths, rng)
         manifold = evident_manifold(start, dimension) or Flat(dimension)
         best = Search(observed, False, rng).enter(start, manifold).converge()
     return Choice(best, best, False, True)
 
 
 def _first_start(observed: Observed, level: Level, dimension: int, rng: Generator) -> Start:
+    """The backbone's edges are as long as the directions or the lengths say that they usually are around there."""
+    reaches, ends = None, observed.edges[:2]
     if observed.directed:
-        return starts.reach_start(level, log_reaches(observed, level, dimension), rng)
-    return starts.backbone_start(level, rng)
+        reaches = log_reaches(observed, level, dimension)
+        if not level.finer:  # a backbone's shortest edges would cut across the holes of such a graph
+            return starts.length_start(observed, np.exp(np.maximum(*(reaches[end] for end in ends))), rng)
+    elif level.finer and (lengths := observed.lengths) is not None:
+        usual = sum(np.bincount(end, lengths, observed.node_count) for end in ends) / observed.degrees
+        reaches = level.means(np.log(usual + 1e-3 * usual.mean()))
+    return starts.backbone_start(level, rng, reaches)
 
 
 def _patch(observed: Observed, start: Start, rng: Generator) -> Observed | None:

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
+from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from rgg_graph.core.arrays import FloatArray, IntArray
+from rgg_graph.core.compiled import chunks
 from rgg_graph.methods.likelihood.manifold.cells import k_means
 from rgg_graph.methods.likelihood.manifold.curved import Curved
 from rgg_graph.methods.likelihood.manifold.interface import Manifold
@@ -17,7 +19,8 @@ from rgg_graph.methods.likelihood.model.observed import Observed
 from rgg_graph.methods.likelihood.selection.starts import Start
 from rgg_graph.methods.likelihood.solver.coarsening import Level, contracted
 from rgg_graph.methods.likelihood.solver.parameters import first_parameters
-from rgg_graph.methods.likelihood.solver.rounds import Round, begin_round, refine
+from rgg_graph.methods.likelihood.solver.refinement import refine
+from rgg_graph.methods.likelihood.solver.rounds import Round, begin_round
 from rgg_graph.methods.mds import landmark_mds
 from rgg_graph.methods.simd import WIDE
 from rgg_graph.queries.search import path_lengths, to_igraph
@@ -27,6 +30,8 @@ _CLUSTERS, _FEWEST_NODES_A_CLUSTER = 150, 4
 # With this many dimensions to move in, a map has room to untangle.
 _ROOMY = Flat(6)
 _ROUNDS = 5
+# After so many passes few nodes still move. The chunks bound the memory.
+_PASSES, _ROWS_A_CHUNK = 4, 10_000
 # Paths step to this many nearest clusters; a longer step costs this many times its length.
 _STEPS, _LEAP = 4, 8
 
@@ -51,6 +56,7 @@ class ClusterStart(Start):
 def cluster_start(level: Level, rng: Generator) -> Start:
     """Scale paths along the strongest ties between clusters, relax them in many dimensions, and scale paths again."""
     labels = k_means(level.rows, min(_CLUSTERS, len(level.rows) // _FEWEST_NODES_A_CLUSTER), rng)
+    labels = _purified(level.adjacency, labels)
     volumes = np.bincount(labels, level.adjacency.sum(axis=1)).astype(np.float32)
     # Sized by their edges, clusters need little effect of their own, and no count is near the number of pairs.
     clusters = Observed(contracted(level.adjacency, labels), sizes=volumes / np.sqrt(volumes.mean()))
@@ -61,6 +67,27 @@ def cluster_start(level: Level, rng: Generator) -> Start:
     return ClusterStart(
         level.prolong(unrolled[labels]), level, labels, clusters, (tied, _widest_first(relaxed), unrolled), rng
     )
+
+
+def _purified(adjacency: sparse.csr_array, labels: IntArray) -> IntArray:
+    """Move each node to the cluster that best explains its edges, under a degree-corrected block model.
+
+    The modes put a node with some false edges between its neighbours, in a cluster that it would tie to both.
+    """
+    degrees = adjacency.sum(axis=1)
+    for _ in range(_PASSES):
+        members = sparse.csr_array((np.ones(len(labels), np.float32), (np.arange(len(labels)), labels)))
+        ties, volumes = adjacency @ members, degrees @ members
+        rates = ((members.T @ ties).toarray() + 0.5) / np.outer(volumes, volumes)
+        best = [
+            (ties[rows] @ np.log(rates) - np.outer(degrees[rows], rates @ volumes)).argmax(axis=1)
+            for rows in chunks(len(labels), _ROWS_A_CHUNK)
+        ]
+        used, moved = np.unique(np.concatenate(best), return_inverse=True)
+        if len(used) <= _STEPS:  # too few to outline anything
+            break
+        labels = moved
+    return labels.astype(np.int32)
 
 
 def _widest_first(points: FloatArray) -> FloatArray:

@@ -30,10 +30,18 @@ _DEGREE_WITHOUT_GAPS = 30
 # Nats for each held-out edge. Another dimension, a closed manifold and a free surface each shorten the long edges
 # among hubs, and gain up to this where they are wrong.
 _GAIN_FROM_A_DIMENSION, _GAIN_FROM_BENDING, _GAIN_FROM_FREEDOM = 0.05, 0.1, 0.15
+# At a low degree, limbs that overlap in the map part in a richer manifold, which gains up to this.
+_GAIN_FROM_ROOM_TO_SWING = 0.25
 # Nats for each held-out edge, which a strain of 1 % costs.
 _NEGLIGIBLE_BEND = 5e-4
 # Node effects of less variance than this change no distance, and those of more than this are beyond doubt.
 _NEGLIGIBLE_EFFECTS, _CERTAIN_EFFECTS = 0.02, 0.1
+# Starts, and fits from different starts, whose distances correlate above this have no fold or tear, or the same one.
+_STARTS_AGREE, _FITS_AGREE = 0.95, 0.985
+# So many fits are crossed, after the rounds that it takes to show their tears.
+_CROSSED, _ROUNDS_TO_CROSS = 3, 3
+# Three fits in all take most of the luck out of which way a limb swung.
+_SWUNG_FITS = 2
 # The mean of a hemisphere's points lies half the radius from the centre. Beyond this, a flat map may do as well.
 _CAP = 0.4
 # The finest curved surface: more patches would be too many for dense algebra, and smaller ones fit noise.
@@ -66,11 +74,13 @@ class Search:
 
     def _simpler_unless_clear(self, simpler: Candidate, richer: Candidate) -> Candidate:
         low, high = simpler.parameters.manifold, richer.parameters.manifold
-        if high.dimension > low.dimension:
+        if self.observed.low_degree:
+            margin = _GAIN_FROM_ROOM_TO_SWING
+        elif high.dimension > low.dimension:
             margin = _GAIN_FROM_A_DIMENSION
         else:
             margin = _GAIN_FROM_FREEDOM if isinstance(high, Curved) else _GAIN_FROM_BENDING
-        return simpler_unless_clear(simpler, richer, margin * self.rough)
+        return simpler_unless_clear(simpler, richer, margin * (self.rough or bool(self.observed.marks)))
 
     def _likely_manifold(self, start: Start, dimension: int) -> Manifold:
         return evident_manifold(start, dimension) or (Flat(dimension) if self.rough else Curved(dimension))
@@ -78,17 +88,21 @@ class Search:
     def all_starts(self, backbone: Start, spectrum: Spectrum, level: Level, dimension: int) -> list[Start]:
         """Return the backbone, and starts for the ways in which it may have failed. Each fails in a way of its own."""
         observed, rng, found = self.observed, self.rng, [backbone]
-        if (lengths := observed.lengths) is not None:
-            found.insert(0, starts.length_start(observed, lengths, level, rng))
+        if not level.finer and (lengths := observed.lengths) is not None:
+            found.insert(0, starts.length_start(observed, lengths, rng))
         if observed.directed:  # the others know nothing of reaches
             return found
         if self.hubs:
             rows = slow_modes(level.adjacency, rng, among_hubs=True).directions(dimension + 1)
             level = replace(level, rows=rows)
             mutual = starts.mutual_start(level, rng)
-            if backbone.agrees_with(mutual, dimension):
+            if starts.agreement(*(start.points[:, : 2 * dimension] for start in (backbone, mutual))) > _STARTS_AGREE:
                 return [backbone]
-            found += [cluster_start(level, rng), mutual, starts.hub_path_start(level, rng)]
+            found += [cluster_start(level, rng), mutual]
+            if observed.scale:  # only weak edges may cross a barrier, and show how its sides meet
+                level = level.counting(observed.adjacency)
+                found.append(cluster_start(level, rng))
+            found.append(starts.hub_path_start(level, rng))
         elif spectrum.clear <= NARROW:
             found.append(starts.spectral_start(spectrum, dimension))
         has_gaps = observed.low_degree or (dimension == 1 and spectrum.clear > NARROW)
@@ -102,13 +116,16 @@ class Search:
         """Return the fit that ends best and its start; then, if starts are rough, the best fits of other kinds."""
         entries = [(start, self._likely_manifold(start, dimension)) for start in offered]
         if not self.rough or len(offered) == 1:
-            return [self._best_of(entries)]
+            return self._ranked(entries)[:1]
         # Apart, since a closed manifold gains faster at first, whether or not it is right.
-        flats = [self._best_of([(start, Flat(dimension)) for start in offered])]
+        flats = self._ranked([(start, Flat(dimension)) for start in offered])
+        if self.hubs and starts.agreement(*(fit.parameters.points for fit, _ in flats[:2])) > _FITS_AGREE:
+            return flats[:1]
+        flats = [self._with_cross(flats, dimension)] if self.hubs else flats[:1]
         flats[0][0].rest()
-        closed, start = self._best_of(
+        closed, start = self._ranked(
             [(start, Sphere(dimension) if isinstance(kind, Flat) else kind) for start, kind in entries[1:]]
-        )
+        )[0]
         behind, ahead = sorted((flats[0][0], closed), key=lambda candidate: candidate.score)
         behind.converge(rival=ahead)
         if isinstance(closed.parameters.manifold, Sphere):  # it has room to untangle in, so its map is a good start
@@ -116,18 +133,36 @@ class Search:
         flat_wins = self._simpler_unless_clear(flats[0][0], closed) is not closed
         return [*flats, (closed, start)] if flat_wins else [(closed, start), *flats]
 
+    def _with_cross(self, flats: list[tuple[Candidate, Start]], dimension: int) -> tuple[Candidate, Start]:
+        """Return the best of some ranked fits, or a fit from a start that combines the first few."""
+        maps = [fit.converge(_ROUNDS_TO_CROSS).parameters.points for fit, _ in flats[:_CROSSED]]
+        for fit, _ in flats:
+            fit.rest()
+        start, best = starts.crossed_start(self.observed, maps, self.rng), max(flats, key=lambda entry: entry[0].score)
+        cross = self.enter(start, Flat(dimension)).converge(rival=best[0])
+        return (cross, start) if cross.score > best[0].score else best
+
+    def swung(self, best: Candidate) -> list[Parameters]:
+        """Return other fits, if limbs on single edges swing elsewhere in them. No held-out edge tells which way."""
+        others = []
+        for _ in range(_SWUNG_FITS):
+            other = self.enter(starts.hop_start(self.observed, self.rng), Flat(best.parameters.manifold.dimension))
+            if starts.agreement(best.parameters.points, other.converge(3).parameters.points) > _FITS_AGREE:
+                break
+            others.append(other.converge().parameters)
+        return others
+
     def _unwrapped(self, sphere: Candidate) -> Candidate:
         start, dimension = map_of_sphere(sphere.parameters.points, self.rng), sphere.parameters.manifold.dimension
         return self.enter(start, Flat(dimension)).converge(rival=sphere)
 
-    def _best_of(self, entries: list[tuple[Start, Manifold]]) -> tuple[Candidate, Start]:
+    def _ranked(self, entries: list[tuple[Start, Manifold]]) -> list[tuple[Candidate, Start]]:
         field: dict[Candidate, Start] = {}
         for start, manifold in entries:
             for earlier in field:
                 earlier.rest()
             field[self.enter(start, manifold).converge(1)] = start
-        best = successive_halving(list(field))
-        return best, field[best]
+        return [(candidate, field[candidate]) for candidate in successive_halving(list(field))]
 
     def best_manifold(self, best: Candidate, start: Start, contested: bool = False) -> Candidate:
         """Return a flat fit, a sphere or a torus, unless a free surface of the same dimension is clearly better."""
@@ -194,7 +229,7 @@ class Search:
     def best_effects(self, best: Candidate) -> Candidate:
         """Add or drop the node effects if the fit casts doubt on the first guess."""
         parameters = best.parameters
-        if parameters.effect_variance > _CERTAIN_EFFECTS:
+        if parameters.effect_variance > _CERTAIN_EFFECTS or self.observed.density == 1:
             return best
         if parameters.hubs:
             plain = replace(parameters, effects=np.zeros_like(parameters.effects), effect_variance=0.0)

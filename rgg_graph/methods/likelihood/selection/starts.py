@@ -10,29 +10,30 @@ from numpy.random import Generator
 from scipy.spatial.distance import pdist
 
 from rgg_graph.core.arrays import FloatArray, IntArray
-from rgg_graph.core.compiled import chunks
 from rgg_graph.core.graph import edge_ends, simple_adjacency
 from rgg_graph.methods.likelihood.manifold.interface import Manifold
 from rgg_graph.methods.likelihood.model.observed import Observed
+from rgg_graph.methods.likelihood.model.predictor import Pairs, squared_lengths
 from rgg_graph.methods.likelihood.model.spectrum import Spectrum
 from rgg_graph.methods.likelihood.selection.guesses import smoothed
 from rgg_graph.methods.likelihood.solver.coarsening import Level
 from rgg_graph.methods.mds import landmark_mds
 from rgg_graph.methods.simd import WIDE
+from rgg_graph.queries.overlap import shared_neighbours
 from rgg_graph.queries.search import component_labels, joining_edges, path_lengths, to_igraph
 
 # Enough to average out the zigzag of single paths.
 _LANDMARKS = 48
 # A backbone keeps this many of each node's shortest edges, and about as many of its ordinary ones.
 _SHORTEST_A_NODE, _ORDINARY_A_NODE = 4, 3
-# Among hubs, each node chooses this many, and an edge that only one end chose is this many times longer.
-_CHOSEN_A_NODE, _ONE_SIDED_LENGTH = 6, 8
+# Among hubs, each node chooses this many, and being chosen is worth this many common neighbours.
+_CHOSEN_A_NODE, _WORTH_OF_A_CHOICE = 10, 0.25
 # Edges between hubs are long: about as the product of their ends' degrees to this power.
 _HUB_LENGTH_POWER = 0.3
 # In median edges. It keeps nodes that are given as coincident apart.
 _SHORTEST_LENGTH = 1e-3
-# Starts whose distances among this many nodes correlate above this have no fold or tear, or else the same one.
-_COMPARED, _AGREEMENT = 300, 0.95
+# A fold or a tear shows in the distances among this many nodes.
+_COMPARED = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +46,10 @@ class Start:
         """Return the places from which to fit `manifold`."""
         return self.points
 
-    def agrees_with(self, other: Start, dimension: int) -> bool:
-        """Return whether two starts put far nodes about equally far apart, in the axes that a manifold could use."""
-        ours, theirs = (
-            pdist(start.points[:: 1 + len(start.points) // _COMPARED, : 2 * dimension]) for start in (self, other)
-        )
-        return bool(np.corrcoef(ours, theirs)[0, 1] > _AGREEMENT)
+
+def agreement(first: FloatArray, second: FloatArray) -> float:
+    """Return the correlation of the distances in two maps of the same nodes."""
+    return float(np.corrcoef([pdist(points[:: 1 + len(points) // _COMPARED]) for points in (first, second)])[0, 1])
 
 
 def spectral_start(spectrum: Spectrum, dimension: int) -> Start:
@@ -68,17 +67,17 @@ def hop_start(observed: Observed, rng: Generator) -> Start:
 
 def triangle_start(observed: Observed, rng: Generator) -> Start:
     """MDS on hops along edges that lie in triangles, which false edges seldom do. It keeps a curve whole."""
-    adjacency, (sources, targets, *_) = observed.adjacency, observed.edges
-    size = 1 + len(sources) // int(observed.degrees.max())  # so that a chunk's rows are no larger than the graph
-    shared = np.concatenate(
-        [(adjacency[sources[at]] * adjacency[targets[at]]).sum(axis=1) for at in chunks(len(sources), size)]
-    )
+    sources, targets = observed.edges[:2]
+    shared = shared_neighbours(observed.adjacency, sources, targets)
     chosen = _connected(observed.node_count, sources, targets, shared >= np.clip(np.median(shared) // 3, 1, 3), -shared)
     return Start(_by_hops(observed.node_count, sources[chosen], targets[chosen], rng))
 
 
-def backbone_start(level: Level, rng: Generator) -> Start:
-    """MDS on paths along the edges that are shortest in the slow modes, each measured against those around it."""
+def backbone_start(level: Level, rng: Generator, reaches: FloatArray | None = None) -> Start:
+    """MDS on paths along the edges that are shortest in the slow modes, each measured against those around it.
+
+    An ordinary edge has length 1, or as much as its ends reach, given the logs.
+    """
     sources, targets, gaps, votes = _votes(level, _SHORTEST_A_NODE)
     usual = level.usual_gaps
     # Some ordinary edges too: the very shortest alone would zigzag, and cut a curve at every gap.
@@ -87,33 +86,34 @@ def backbone_start(level: Level, rng: Generator) -> Start:
     chosen = _connected(len(usual), sources, targets, (votes > 0) | ordinary, gaps)
     sources, targets = sources[chosen], targets[chosen]
     lengths = gaps[chosen] / np.sqrt(usual[sources] * usual[targets])
+    lengths *= 1 if reaches is None else np.exp((reaches[sources] + reaches[targets]) / 2)
     return Start(level.prolong(_landmark_points(to_igraph(len(usual), sources, targets), lengths, rng, spread=True)))
 
 
-def reach_start(level: Level, reaches: FloatArray, rng: Generator) -> Start:
-    """MDS on paths whose every edge is as long as its ends reach, given the logs."""
-    sources, targets = edge_ends(level.adjacency)
-    lengths = np.exp(np.maximum(reaches[sources], reaches[targets]))
-    points = _landmark_points(to_igraph(len(reaches), sources, targets), lengths, rng, spread=True)
-    return Start(level.prolong(points) if level.finer else points)  # smoothing would draw in the outliers
+def length_start(observed: Observed, lengths: FloatArray, rng: Generator) -> Start:
+    """MDS on paths along edges of the given `lengths`."""
+    graph = to_igraph(observed.node_count, *observed.edges[:2])
+    return Start(_landmark_points(graph, lengths + _SHORTEST_LENGTH, rng, spread=True))
 
 
-def length_start(observed: Observed, lengths: FloatArray, level: Level | None, rng: Generator) -> Start:
-    """MDS on paths along edges of the given `lengths` or, among groups, of the length that is usual there."""
-    ends, lengths = observed.edges[:2], lengths + _SHORTEST_LENGTH
-    if level and level.finer:
-        usual = sum(np.bincount(end, lengths, observed.node_count) for end in ends) / observed.degrees
-        return reach_start(level, level.means(np.log(usual)), rng)
-    return Start(_landmark_points(to_igraph(observed.node_count, *ends), lengths, rng, spread=True))
+def crossed_start(observed: Observed, maps: list[FloatArray], rng: Generator) -> Start:
+    """Each fit tears somewhere, but not all in one place. So an edge is taken to be as short as any of `maps` has it."""
+    entries = Pairs(*observed.adjacency.nonzero())
+    gaps = np.sqrt(np.min([squared_lengths(entries, points) for points in maps], axis=0))
+    return mutual_start(Level(observed.adjacency, maps[0], np.ones(observed.node_count, np.float32), None, gaps), rng)
 
 
 def mutual_start(level: Level, rng: Generator) -> Start:
-    """MDS on paths that prefer edges which are among the shortest at both their ends. Suits hubs."""
+    """MDS on paths along each node's shortest edges, avoiding those whose ends chose unalike. Suits hubs."""
     sources, targets, gaps, votes = _votes(level, _CHOSEN_A_NODE)
     chosen = _connected(len(level.rows), sources, targets, votes > 0, gaps)
-    lengths = np.where(votes[chosen] == 2, 1, _ONE_SIDED_LENGTH)
-    backbone = to_igraph(len(level.rows), sources[chosen], targets[chosen])
-    return Start(level.prolong(_landmark_points(backbone, lengths, rng, spread=False)))
+    sources, targets = sources[chosen], targets[chosen]
+    backbone = simple_adjacency(len(level.rows), sources, targets)
+    degrees = np.diff(backbone.indptr).astype(float)
+    overlap = shared_neighbours(backbone, sources, targets) + _WORTH_OF_A_CHOICE * (votes[chosen] + 0.5)
+    overlap /= np.sqrt(degrees[sources] * degrees[targets])
+    lengths = np.maximum(np.median(overlap) / overlap, 1)
+    return Start(level.prolong(_landmark_points(to_igraph(len(degrees), sources, targets), lengths, rng, spread=False)))
 
 
 def hub_path_start(level: Level, rng: Generator) -> Start:

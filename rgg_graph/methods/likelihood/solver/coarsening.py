@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -22,6 +22,7 @@ COARSE_NODES = 10_000
 _LARGE_GROUP = 8
 # A group has about four members, which two steps of smoothing spread out.
 _SMOOTHING_STEPS = 2
+_LEAST_GAP = 1e-6  # so that twins can be divided by
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,16 +33,20 @@ class Level:
         adjacency: The number of fine edges between each two groups.
         sizes: The number of fine nodes in each group.
         finer: The level below and each of its nodes' group; None at the finest.
+        lengths: The length of each entry of `adjacency`, where it is known better than the `rows` tell.
     """
 
     adjacency: sparse.csr_array
     rows: FloatArray
     sizes: FloatArray
     finer: tuple[Level, IntArray] | None = None
+    lengths: FloatArray | None = None
 
     @cached_property
     def gaps(self) -> FloatArray:
         """The gap across each entry of `adjacency`."""
+        if self.lengths is not None:
+            return self.lengths + np.float32(_LEAST_GAP)
         adjacency, gaps = self.adjacency, np.empty(self.adjacency.nnz, np.float32)
         in_parallel(
             lambda nodes: _measure(nodes.start, nodes.stop, adjacency.indptr, adjacency.indices, self.rows, gaps),
@@ -73,6 +78,12 @@ class Level:
         for finer, level in pairwise(self.chain):
             values = np.bincount(level.groups, values * finer.sizes) / level.sizes
         return values.astype(np.float32)
+
+    def counting(self, adjacency: sparse.csr_array) -> Level:
+        """Return this level with the edges between its groups counted in another fine graph."""
+        for level in self.chain[1:]:
+            adjacency = contracted(adjacency, level.groups)
+        return replace(self, adjacency=adjacency)
 
     def by_entry(self, values: FloatArray) -> FloatArray:
         """Repeat each node's value for each of its entries in `adjacency`."""
@@ -138,4 +149,4 @@ def _measure(
         here = load(rows, node, LANES)
         for index in range(np.uint64(offsets[node]), np.uint64(offsets[node + 1])):
             difference = minus(here, load(rows, neighbours[index], LANES))
-            gaps[index] = np.sqrt(dot(difference, difference)) + np.float32(1e-6)
+            gaps[index] = np.sqrt(dot(difference, difference)) + np.float32(_LEAST_GAP)

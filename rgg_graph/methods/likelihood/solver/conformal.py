@@ -14,17 +14,22 @@ from rgg_graph.methods.likelihood.solver.preconditioner import Moves
 _EDGES = 20_000
 
 
-def conformal_moves(moves: Moves, settled: Settled, ties: Pairs, on_reach: FloatArray) -> FloatArray:
-    """Return vectors of `moves`, (moves, size), each of one standard error. The last of its effects is the log reach."""
-    shifts, swells = settled.manifold.conformal_fields(settled.points)
+def whitening(swells: FloatArray, ties: Pairs, on_reach: FloatArray) -> FloatArray:
+    """Return the mixtures of some conformal fields that are independent, and each one standard error long."""
     stride = 1 + len(ties.sources) // _EDGES
     sources, targets = ties.sources[::stride], ties.targets[::stride]
     shares = stride * on_reach[sources] / np.bincount(ties.sources)[sources]
     changes = (swells[:, targets] - swells[:, sources]) / 2  # in the log of an edge's length over its reach
     values, axes = np.linalg.eigh((changes * shares) @ changes.T)
+    return (axes / np.sqrt(values + 1)).T.astype(np.float32)
+
+
+def conformal_moves(moves: Moves, settled: Settled, ties: Pairs, on_reach: FloatArray) -> FloatArray:
+    """Return such vectors of `moves`, as rows. The last of its effects is the log reach."""
+    shifts, swells = settled.manifold.conformal_fields(settled.points)
     vectors = np.zeros((len(swells), moves.size), np.float32)
     for vector, shift, swell in zip(vectors, shifts, swells, strict=True):
         along, effects, _, _ = moves.parts(vector)
         along[:] = np.einsum("nka,na->nk", moves.steps, shift) / np.square(moves.steps).sum(axis=2)
         effects[-1] = swell / moves.effect_steps[-1]
-    return (axes / np.sqrt(values + 1)).T.astype(np.float32) @ vectors
+    return whitening(swells, ties, on_reach) @ vectors

@@ -7,10 +7,10 @@ import numpy as np
 
 from rgg_graph.core.arrays import FloatArray
 
-LS = 5
 _MEMORY = 5  # steps remembered: more gain nothing within a round
 # In standard errors. The trapezoid rule can be fooled by a step far beyond where the pairs were sampled.
 _LONGEST_STEP = 60.0
+_LONGER_IF_SOFT = 5  # a soft move takes nodes far, but their neighbours with them
 
 
 def descend(
@@ -27,7 +27,7 @@ def descend(
     history: deque[tuple[FloatArray, FloatArray, float]] = deque(maxlen=_MEMORY)
     step = -0.5 * _preconditioned(gradient, soft)
     for _ in range(sweeps - 1):
-        step *= min(1.0, _LONGEST_STEP * (LS if len(soft) else 1) / max(float(np.abs(step).max()), 1e-30))
+        step *= min(1.0, _LONGEST_STEP * (_LONGER_IF_SOFT if len(soft) else 1) / max(float(np.abs(step).max()), 1e-30))
         trial = gradient_at(place + step)
         before, after = float(gradient @ step), float(trial @ step)
         if before >= 0:

@@ -6,6 +6,7 @@ The cells act as a coarse grid: without them, news would cross the graph at one 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,9 +15,8 @@ from scipy import linalg
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.core.compiled import blocks, in_parallel, kernel
 from rgg_graph.methods.likelihood.manifold.cells import Cells
-from rgg_graph.methods.likelihood.manifold.interface import Settled
-from rgg_graph.methods.likelihood.model.observed import Observed
 from rgg_graph.methods.likelihood.model.predictor import Pairs
+from rgg_graph.methods.likelihood.solver.rounds import Round
 from rgg_graph.methods.simd import add_scaled, dot, lanes_of, load, store, times, zero
 
 # A share of its stiffness holds each cell in place, so that loose ones do not fly off.
@@ -28,14 +28,15 @@ _EDGES_A_CELL = 120
 _ROWS_A_THREAD = 5000
 
 
-def cell_stiffness(cells: Cells, edges: Pairs, per_edge: FloatArray) -> FloatArray:
+def cell_stiffness(
+    cells: Cells, edges: Pairs, per_edge: FloatArray, tautness: Callable[[Pairs], FloatArray]
+) -> FloatArray:
     """Return the Laplacian that resists the cells' moves, given each node's information for each of its edges."""
-    stride = max(1, len(edges.sources) // (_EDGES_A_CELL * cells.size))
-    sources, targets = edges.sources[::stride].copy(), edges.targets[::stride].copy()
-    springs = (stride * (per_edge[sources] + per_edge[targets]) / 2).astype(np.float32)
-    if len(edges.weights):
-        springs *= edges.weights[::stride]
-    return _galerkin(sources, targets, springs, cells.members, cells.weights, cells.size)
+    some = edges.part(slice(None, None, stride := max(1, len(edges.sources) // (_EDGES_A_CELL * cells.size))))
+    springs = (stride * tautness(some) * (per_edge[some.sources] + per_edge[some.targets]) / 2).astype(np.float32)
+    if len(some.weights):
+        springs *= some.weights
+    return _galerkin(some.sources, some.targets, springs, cells.members, cells.weights, cells.size)
 
 
 @kernel
@@ -80,27 +81,20 @@ class Moves:
     swell_step: float
 
     @classmethod
-    def of(
-        cls,
-        observed: Observed,
-        settled: Settled,
-        effects: FloatArray,
-        on_position: FloatArray,
-        on_effect: FloatArray,
-        scales: FloatArray | float,
-        free: BoolArray | None,
-    ) -> Moves:
+    def of(cls, fit: Round, effects: FloatArray, on_effects: FloatArray, free: BoolArray | None) -> Moves:
         """Scale the moves by the Fisher information. With `free`, the other nodes, the cells and the radii stay."""
-        degrees, cells, own, shared = observed.degrees, settled.cells, 1 if free is None else free, free is None
+        observed, settled, own, shared = fit.observed, fit.settled, 1 if free is None else free, free is None
+        on_position, degrees = fit.information.on_position + fit.information.from_weights, observed.degrees
+        scales = fit.parameters.scales if observed.directed else 1
         least = (_LEAST_SHARE * np.median(on_position / scales) + _LEAST_INFORMATION) * scales
         on_position = on_position + least * (1 + degrees / np.median(degrees))
-        stiffness = cell_stiffness(cells, observed.edges, on_position / degrees)
+        stiffness = cell_stiffness(settled.cells, observed.edges, on_position / degrees, fit.tautness)
         return cls(
             settled.points,
             effects,
             np.ascontiguousarray(settled.frames * (own * on_position**-0.5)[:, None, None]),
-            own * on_effect**-0.5,
-            cells,
+            own * on_effects**-0.5,
+            settled.cells,
             shared * coarse_steps(stiffness, _DAMPING * float(np.mean(on_position / scales) * np.min(scales))),
             *settled.manifold.round_factors(settled.points.shape[1]),
             shared * float(on_position.sum() / 2) ** -0.5,

@@ -1,4 +1,4 @@
-"""One round of the fit: put the points on their manifold, draw pairs, learn the link, then move the points."""
+"""One round of the fit: put the points on their manifold, draw pairs, and learn the link."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from rgg_graph.core.arrays import BoolArray, FloatArray
+from rgg_graph.core.arrays import FloatArray
 from rgg_graph.core.compiled import chunks, in_parallel
 from rgg_graph.methods.likelihood.manifold.interface import Settled
 from rgg_graph.methods.likelihood.model.family import ORDINAL, Family, absent_loss, bernoulli
@@ -26,16 +26,12 @@ from rgg_graph.methods.likelihood.model.predictor import (
     pair_logits,
     squared_lengths,
 )
-from rgg_graph.methods.likelihood.solver.objective import descended
 from rgg_graph.methods.likelihood.solver.parameters import Parameters
-from rgg_graph.methods.likelihood.solver.relocation import relocated
 from rgg_graph.methods.likelihood.solver.sampling import all_pairs, sample_pairs
 from rgg_graph.methods.likelihood.solver.weights import learned_levels, level_chances, level_predictor
 
 # Sampled pairs for each edge. At 3 the sample adds a few percent to the error, which the last rounds take off.
 SEARCH_RATE = 3.0
-# After this many sweeps a new sample and link gain more than another sweep.
-_SWEEPS, _SWEEPS_WITH_HUBS = 8, 12
 # Squared lengths are found for this many pairs at a time, and stay in the cache until they are used.
 _PAIRS_A_CHUNK = 1 << 17
 
@@ -128,7 +124,7 @@ class Round:
 
     @cached_property
     def score(self) -> float:
-        """The log-likelihood of which unseen pairs are edges, and of their levels; or, at a coarse level, of the counts."""
+        """The log-likelihood of the unseen edges and their levels or, at a coarse level, of the counts."""
         if self.observed.held_count:
             (edges, pairs), offsets = self.held_counts, OFFSETS + np.log(1 - self.observed.kept)
         else:
@@ -169,15 +165,24 @@ class Round:
         return float(max(1 - self.information.on_effect.sum() / self.information.degrees.sum(), 0))
 
     @property
+    def leading(self) -> tuple[LearnedLink, FloatArray]:
+        """The link and the effects of whichever says more about places: the edges or their weights."""
+        parameters, information = self.fitted, self.information
+        if parameters.levels and information.from_weights.sum() > information.on_position.sum():
+            return parameters.levels.link, parameters.levels.effects(parameters.effects)
+        return self.descent_link, parameters.effects
+
+    def tautness(self, edges: Pairs) -> FloatArray:
+        """Return how hard each edge resists a stretch, up to 1 for a usual one. In a heavy tail, hardly at all."""
+        link, lengths = self.leading[0], np.sqrt(self._squares(edges)).clip(1)
+        return np.minimum(np.square(link.slopes(lengths) / min(link.slopes(np.ones(1))[0], -1e-3)), 1)
+
+    @cached_property
     def descent_link(self) -> LearnedLink:
         if not self.observed.all_short:
             return self.link
         edges = self.held if self.observed.held_count else self.edges[0]
         return self.link.without_tail(np.sqrt(self._squares(edges)))
-
-    def descend(self, free: BoolArray | None = None, sweeps: int | None = None) -> Parameters:
-        """Return the parameters after a descent on the seen edges. With `free`, all other nodes keep their places."""
-        return descended(self, free, sweeps or (_SWEEPS_WITH_HUBS if self.parameters.hubs else _SWEEPS))
 
 
 def begin_round(
@@ -200,17 +205,3 @@ def begin_round(
 
     edges = in_parallel(stretched, [observed.ties.part(slice(*ends)) for ends in pairwise(cuts)])
     return Round(observed, parameters, settled, in_parallel(stretched, drawn), edges, stretched(observed.held_ties))
-
-
-def refine(
-    observed: Observed,
-    parameters: Parameters,
-    rng: Generator,
-    rounds: int,
-    rate: float = SEARCH_RATE,
-    free: BoolArray | None = None,
-) -> Parameters:
-    """Return the parameters after some rounds. With `free`, only those nodes move."""
-    for _ in range(rounds):
-        parameters = begin_round(observed, relocated(observed, parameters, rng, free), rng, rate).descend(free)
-    return parameters

@@ -20,6 +20,8 @@ from rgg_graph.methods.simd import add_scaled, dot, lanes_of, load, minus, store
 _FAR_PARTNERS = 2.0
 # Pairs are drawn as if a little nearer than they are, since nodes move before the next sample.
 _ALLOWANCE = 0.9
+# Weights and directions say so much that the noise of a smaller sample is lost beside them.
+_RATE_WITH_MARKS = 0.5
 
 
 def all_pairs(sizes: FloatArray) -> Pairs:
@@ -37,6 +39,7 @@ def sample_pairs(observed: Observed, parameters: Parameters, rate: float, rng: G
         observed.side,
         observed.parts,
     )
+    rate *= _RATE_WITH_MARKS if observed.marks else 1
     count, used = len(points), points[:, : parameters.manifold.axis_count]
     if side is None:
         rows = columns = tree_order(used)

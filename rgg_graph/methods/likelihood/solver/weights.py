@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rgg_graph.core.arrays import FloatArray
-from rgg_graph.methods.likelihood.model.levels import EDGES_TO_LEARN_ON, LevelModel, fit_levels, log_chances
+from rgg_graph.methods.likelihood.model.levels import LevelModel, enough_to_learn_on, fit_levels, log_chances
 from rgg_graph.methods.likelihood.model.observed import Observed
 from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Pairs, Predictor, pair_logits, squared_lengths
 from rgg_graph.methods.likelihood.solver.parameters import Parameters
@@ -15,7 +15,7 @@ def learned_levels(observed: Observed, parameters: Parameters, edges: Pairs) -> 
     """Return the model that best predicts the levels of `edges`; None without weights."""
     if not (parameters.levels and observed.scale):
         return None
-    edges = edges.part(slice(None, None, 1 + len(edges.sources) // EDGES_TO_LEARN_ON))
+    edges = edges.part(enough_to_learn_on(len(edges.sources), float(observed.degrees.mean())))
     sums = np.column_stack(
         [effects[edges.sources] + effects[edges.targets] for effects in (parameters.effects, parameters.levels.own)]
     )

@@ -1,63 +1,72 @@
-"""What a round descends: the sums over its pairs and the priors on its node effects, as a function of the moves."""
-
-from __future__ import annotations
+"""Move the points and the node effects, round by round, down the sums over each round's pairs and the priors."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.random import Generator
 
 from rgg_graph.core.arrays import BoolArray, FloatArray
 from rgg_graph.core.compiled import in_parallel
-from rgg_graph.methods.likelihood.model.effects import EffectPrior, ReachPrior
+from rgg_graph.methods.likelihood.manifold.rigid import Flat
+from rgg_graph.methods.likelihood.model.effects import EffectPrior
 from rgg_graph.methods.likelihood.model.family import ORDINAL, bernoulli
+from rgg_graph.methods.likelihood.model.observed import Observed
 from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Predictor, add_gradient, folded
 from rgg_graph.methods.likelihood.solver.conformal import conformal_moves
 from rgg_graph.methods.likelihood.solver.descent import descend
 from rgg_graph.methods.likelihood.solver.parameters import Parameters
 from rgg_graph.methods.likelihood.solver.preconditioner import Moves
+from rgg_graph.methods.likelihood.solver.relocation import relocated
+from rgg_graph.methods.likelihood.solver.rounds import SEARCH_RATE, Round, begin_round
 from rgg_graph.methods.likelihood.solver.weights import level_predictor
 from rgg_graph.methods.simd import lanes_of
 
-if TYPE_CHECKING:
-    from rgg_graph.methods.likelihood.solver.rounds import Round
-
+# After this many sweeps a new sample and link gain more than another sweep.
+_SWEEPS, _SWEEPS_WITH_EFFECTS = 8, 12
 # The descent stops when a sweep gains less than this, in nats a node. One nat a node is about one standard error.
 _ENOUGH = 2e-3
-_STRONGEST_EFFECT = 10.0  # as far as pairs are counted
+# At 1 the prior on the places is as wide as the map. That would buckle a strip.
+_PRESSURE = 0.5
+# Nodes that fell at random have degrees whose variance is their mean, or at least this share of it.
+_BY_CHANCE = 0.5
+_STRONGEST_EFFECT, _WIDEST_EFFECTS = 10.0, 4.0  # as far as pairs are counted, and a variance that suits it
 
 # A node's effects: on its edges, on their weights, and its log reach.
 _ON_EDGES, _ON_WEIGHTS, _REACH = range(3)
+# The least information on each, for an edge. A node that has strayed has none where it is, yet must not leap.
+_LEAST_AN_EDGE = np.array([0.5, 0.05, 1], np.float32)
 
 
-def descended(fit: Round, free: BoolArray | None, sweeps: int) -> Parameters:
+def refine(
+    observed: Observed,
+    parameters: Parameters,
+    rng: Generator,
+    rounds: int,
+    rate: float = SEARCH_RATE,
+    free: BoolArray | None = None,
+) -> Parameters:
+    """Return the parameters after some rounds. With `free`, only those nodes move."""
+    for _ in range(rounds):
+        parameters = descended(begin_round(observed, relocated(observed, parameters, rng, free), rng, rate), free)
+    return parameters
+
+
+def descended(fit: Round, free: BoolArray | None = None, sweeps: int | None = None) -> Parameters:
     """Return the parameters after a descent on the seen edges. With `free`, all other nodes stay as they are."""
     observed, parameters, information = fit.observed, fit.fitted, fit.information
+    sweeps = sweeps or (_SWEEPS_WITH_EFFECTS if parameters.hubs or observed.marks else _SWEEPS)
     levels, priors = parameters.levels, _priors(fit)
-    kinds = list(priors)
-    values = _effects(parameters)[kinds]
-    on_effects = np.array([information.on_effect, information.on_weights, information.on_reach])
-    least = np.outer([0.5, 0.05, 1], observed.degrees).astype(np.float32)  # a node that has strayed must not leap
-    stiffness = np.maximum(on_effects, least)
-    stiffness[_ON_EDGES] += levels.coupling**2 * stiffness[_ON_WEIGHTS] if levels else 0
-    stiffness = stiffness[kinds] + np.float32([[prior.precision] for prior in priors.values()]).reshape(-1, 1)
-    scales = parameters.scales if observed.directed else 1.0
-    moves = Moves.of(
-        observed, fit.settled, values, information.on_position + information.from_weights, stiffness, scales, free
-    )
-
-    family, link, lanes, parts = (
-        bernoulli(observed.kept),
-        fit.descent_link,
-        lanes_of(parameters.points),
-        len(fit.sample),
-    )
+    kinds = [*priors, *[_REACH] * observed.directed]
+    moves = Moves.of(fit, _effects(parameters)[kinds], _stiffness(fit, priors)[kinds], free)
+    family, link = bernoulli(observed.kept), fit.descent_link
+    lanes, parts = lanes_of(parameters.points), len(fit.sample)
     terms = [
         (pairs, link.lines if parameters.hubs else folded(link, slopes), slopes)
         for pairs, slopes in ((fit.sample, family.absent), (fit.edges, family.present))
     ]
     by_point = np.zeros((parts, *parameters.points.shape), np.float32)
     by_effect = np.empty((parts, 3, observed.node_count * bool(kinds)), np.float32)
+    pressure = _pressure(fit) if free is None else 0
 
     def gradient_at(vector: FloatArray) -> FloatArray:
         points, values, factors = moves.apply(vector)
@@ -76,10 +85,12 @@ def descended(fit: Round, free: BoolArray | None, sweeps: int) -> Parameters:
                 add_gradient(edges, points, of_levels, ORDINAL.present, by_point[part], on_weights, on_reach, lanes)
 
         in_parallel(sweep, range(parts))
+        if pressure:
+            by_point[0] += pressure * (points - points.mean(axis=0))
         totals = by_effect.sum(axis=0)
         totals[_ON_EDGES] += np.float32(levels.coupling) * totals[_ON_WEIGHTS] if levels else 0
-        for kind, row in zip(kinds, values, strict=True):
-            totals[kind] += priors[kind].gradient(row)
+        for (kind, prior), row in zip(priors.items(), values, strict=False):
+            totals[kind] += prior.gradient(row)
         return moves.pull_back(points, factors, by_point, totals[kinds].reshape(values.shape))
 
     soft = np.zeros((0, moves.size), np.float32)
@@ -90,7 +101,7 @@ def descended(fit: Round, free: BoolArray | None, sweeps: int) -> Parameters:
     if free is not None:
         return moved
     if moved.hubs:
-        variance = priors[_ON_EDGES].next_variance(moved.effects, information.on_effect)
+        variance = priors[_ON_EDGES].next_variance(moved.effects, information.on_effect, _WIDEST_EFFECTS)
         moved = replace(moved, effect_variance=variance)
     if moved.levels:
         variance = priors[_ON_WEIGHTS].next_variance(moved.levels.own, information.on_weights)
@@ -98,17 +109,39 @@ def descended(fit: Round, free: BoolArray | None, sweeps: int) -> Parameters:
     return moved.rescaled(observed)
 
 
+def _pressure(fit: Round) -> float:
+    """Return the precision of a Gaussian prior on the places, where limbs swing on single edges.
+
+    Nodes repel, so such a limb would stick straight out, though it was drawn in a space that the others fill.
+    """
+    observed, parameters = fit.observed, fit.parameters
+    # In the search it would keep folds from opening.
+    if not observed.all_short or observed.held_count or not isinstance(parameters.manifold, Flat):
+        return 0.0
+    if observed.degrees.var() < _BY_CHANCE * observed.degrees.mean():  # a lattice has no limbs
+        return 0.0
+    return _PRESSURE * parameters.manifold.dimension / float(parameters.points.var(axis=0).sum())
+
+
 def _priors(fit: Round) -> dict[int, EffectPrior]:
-    """Return the prior of each kind of effect that the model has."""
+    """Return the prior of each kind of effect. A reach has none: one that smoothed them would even out the density."""
     parameters, priors = fit.fitted, {}
     regions = fit.settled.cells if fit.observed.held_count else None
     if parameters.hubs:
         priors[_ON_EDGES] = EffectPrior(parameters.effect_variance, parameters.points, regions)
     if parameters.levels:
         priors[_ON_WEIGHTS] = EffectPrior(parameters.levels.variance, parameters.points, regions)
-    if fit.observed.directed:
-        priors[_REACH] = ReachPrior()
     return priors
+
+
+def _stiffness(fit: Round, priors: dict[int, EffectPrior]) -> FloatArray:
+    information, levels = fit.information, fit.fitted.levels
+    stiffness = np.array([information.on_effect, information.on_weights, information.on_reach])
+    stiffness = np.maximum(stiffness, _LEAST_AN_EDGE[:, None] * fit.observed.degrees)
+    stiffness[_ON_EDGES] += levels.coupling**2 * stiffness[_ON_WEIGHTS] if levels else 0
+    for kind, prior in priors.items():
+        stiffness[kind] += prior.precision
+    return stiffness
 
 
 def _effects(parameters: Parameters) -> FloatArray:
@@ -122,5 +155,5 @@ def _with_effects(parameters: Parameters, rows: dict[int, FloatArray]) -> Parame
         parameters,
         effects=rows[_ON_EDGES].clip(-_STRONGEST_EFFECT, _STRONGEST_EFFECT) if parameters.hubs else parameters.effects,
         levels=parameters.levels and replace(parameters.levels, own=rows[_ON_WEIGHTS]),
-        reaches=rows.get(_REACH, parameters.reaches),
+        reaches=rows.get(_REACH, parameters.reaches).clip(-_STRONGEST_EFFECT, _STRONGEST_EFFECT),
     )

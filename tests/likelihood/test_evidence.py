@@ -107,3 +107,11 @@ def test_a_node_that_false_edges_outvote_has_an_error_to_match():
     few = np.flatnonzero((degrees > 0) & (degrees <= 3) & (result.geometry.component == 0)).repeat(30)
     others = np.random.default_rng(0).choice(np.flatnonzero(degrees > 20), len(few))
     assert coverage(result, (few, others), world.distances(few, others)) > 0.88
+
+
+def test_two_banks_of_a_river_lie_side_by_side(error):
+    rng = np.random.default_rng(0)
+    points, masses = rng.random((900, 2)), rng.lognormal(0, 0.6, 900)
+    felt = squareform(pdist(points) + 0.1 * pdist(points[:, :1] < 0.5))
+    counts = np.triu(rng.poisson(6 * np.outer(masses, masses) / (1 + (felt / 0.05) ** 2) ** 2), 1)
+    assert error(squareform(reconstruct(counts, dimension=2).distance_matrix()), pdist(points)) < 0.15

@@ -31,8 +31,8 @@ _STIFFNESS = 0.02
 _LEVEL_PRECISION = 0.05
 # An edge is stretched if it is beyond the second of these quantiles by this many times the gap between them.
 _LONG_EDGES, _FENCE = (0.7, 0.9), 2.0
-# In nats a median edge. Much more would make the descent unsteady.
-_PULL = 16.0
+# In nats a median edge, growing as the square of the stretch up to this. Much more would make the descent unsteady.
+_PULL, _MOST_TAUT = 16.0, 2.0
 # Higher odds change no fit. There is no lowest: a link that went flat would let go of an edge that is stretched.
 _HIGHEST_LOGIT = 12.0
 
@@ -63,8 +63,11 @@ class LearnedLink:
     def without_tail(self, lengths: FloatArray) -> LearnedLink:
         """Return the link that falls steeply beyond the usual `lengths` of edges, and so pulls a stretched one in."""
         long, longer = np.quantile(lengths, _LONG_EDGES)
-        beyond = DISTANCES[1:] > longer + _FENCE * (longer - long)
-        falls = np.minimum(np.diff(self.logits), -_PULL * beyond * np.diff(DISTANCES))
+        stretch = DISTANCES[1:] / (longer + _FENCE * (longer - long))
+        # Under a steady pull, one edge would take up all of a strain.
+        falls = np.minimum(
+            np.diff(self.logits), -_PULL * (stretch > 1) * stretch.clip(max=_MOST_TAUT) ** 2 * np.diff(DISTANCES)
+        )
         return LearnedLink(self.logits[0] + np.r_[0, np.cumsum(falls)])
 
     @cached_property

@@ -96,7 +96,8 @@ class Search:
             rows = slow_modes(level.adjacency, rng, among_hubs=True).directions(dimension + 1)
             level = replace(level, rows=rows)
             mutual = starts.mutual_start(level, rng)
-            if starts.agreement(*(start.points[:, : 2 * dimension] for start in (backbone, mutual))) > _STARTS_AGREE:
+            alike = starts.agreement(*(start.points[:, : 2 * dimension] for start in (backbone, mutual)))
+            if alike > _STARTS_AGREE and not starts.is_hinged(backbone, observed.some_edges):
                 return [backbone]
             found += [cluster_start(level, rng), mutual]
             if observed.scale:  # only weak edges may cross a barrier, and show how its sides meet

@@ -34,6 +34,8 @@ _HUB_LENGTH_POWER = 0.3
 _SHORTEST_LENGTH = 1e-3
 # A fold or a tear shows in the distances among this many nodes.
 _COMPARED = 300
+# In median edges. Those that cross the middle of a sound map are up to about 3 long.
+_PULLED_APART = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,13 @@ class Start:
     def on(self, manifold: Manifold) -> FloatArray:
         """Return the places from which to fit `manifold`."""
         return self.points
+
+
+def is_hinged(start: Start, edges: Pairs) -> bool:
+    """Return whether a start has pulled its two halves apart, as when only weak edges cross a barrier."""
+    squares, half = squared_lengths(edges, start.points), start.points[:, 0] > 0
+    across = half[edges.sources] != half[edges.targets]
+    return bool(across.any() and np.median(squares[across]) > _PULLED_APART**2 * np.median(squares))
 
 
 def agreement(first: FloatArray, second: FloatArray) -> float:
@@ -97,7 +106,7 @@ def length_start(observed: Observed, lengths: FloatArray, rng: Generator) -> Sta
 
 
 def crossed_start(observed: Observed, maps: list[FloatArray], rng: Generator) -> Start:
-    """Each fit tears somewhere, but not all in one place. So an edge is taken to be as short as any of `maps` has it."""
+    """Each fit tears somewhere, but not all in one place. So an edge is as short as any of the `maps` has it."""
     entries = Pairs(*observed.adjacency.nonzero())
     gaps = np.sqrt(np.min([squared_lengths(entries, points) for points in maps], axis=0))
     return mutual_start(Level(observed.adjacency, maps[0], np.ones(observed.node_count, np.float32), None, gaps), rng)

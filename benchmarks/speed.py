@@ -29,6 +29,7 @@ class Timing(NamedTuple):
     edge_error: float
     peak: int
     growth: int
+    estimate: int
 
 
 def sphere(nodes: int, degree: float, **settings: Any) -> Case:
@@ -64,14 +65,16 @@ def _run(case: Case, peer: str | None) -> Timing:
     def fit(adjacency: sparse.csr_array) -> peers.Distance:
         return next(getattr(peers, peer)(adjacency, 2)) if peer else reconstruct(adjacency).pair_distances
 
-    fit(sphere(5000, 20, edge_weights=None if peer else "counts").adjacency)
     fit(sphere(5000, 20).adjacency)
-    ends, before, started = edge_ends(case.plain), psutil.Process().memory_info().rss, time.perf_counter()
+    ends = edge_ends(case.adjacency)
+    before, started = psutil.Process().memory_info().rss, time.perf_counter()
     distance = fit(case.adjacency)
     distance(*ends)
     seconds = time.perf_counter() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    return Timing(len(case.points), len(ends[0]), seconds, case.error(distance, case.probes()[1]), peak, peak - before)
+    size, error = (len(case.points), case.plain.nnz // 2), case.error(distance, case.probes()[1])
+    estimate = peak_bytes(*size, with_reaches=bool((case.adjacency != case.adjacency.T).nnz))
+    return Timing(*size, seconds, error, peak, peak - before, estimate)
 
 
 def timed(make: Callable[[], Case], peer: str | None = None) -> Timing:
@@ -113,7 +116,7 @@ def main(huge: bool = False) -> None:
         ours[name] = run = timed(make)
         print(
             f"| {name} | {run.nodes:,} | {run.edges:,} | {run.seconds:.1f} | {1e6 * run.seconds / run.edges:.1f} "
-            f"| {run.edge_error:.1f} | {run.peak / GIB:.1f} | {peak_bytes(run.nodes, run.edges) / run.growth:.2f} |",
+            f"| {run.edge_error:.1f} | {run.peak / GIB:.1f} | {run.estimate / run.growth:.2f} |",
             flush=True,
         )
     print(

@@ -104,7 +104,8 @@ def reconstruct(
         if name == "likelihood":  # cluster-net's needs follow from its scales, and it checks them itself
             nodes, edges = numbered.node_count, numbered.adjacency.nnz // 2
             work = f"Fitting {nodes:,} nodes and {edges:,} edges"
-            require_memory(peak_bytes(nodes, edges), work, "Fit a part of the graph, or use a larger machine.")
+            needed = peak_bytes(nodes, edges, ties.evidence.directions)
+            require_memory(needed, work, "Fit a part of the graph, or use a larger machine.")
         geometry, finding, components = fit_components(numbered, chosen, replace(options, marks=ties.marks))
     unit = "mean edge length" if link is None else "the link's unit"
     report = Report(

@@ -14,6 +14,8 @@ _TREND_WEIGHT = 60.0
 _REGION_WEIGHT = 12.0
 # From this the variance can still grow again.
 _LEAST_VARIANCE = 1e-3
+# A log reach is free within this of its neighbours' mean, and beyond it meets this precision.
+_FREE_REACH, _REACH_PRECISION = 0.5, 25.0
 
 
 class EffectPrior:
@@ -39,3 +41,16 @@ class EffectPrior:
         return float(
             np.clip(effects.var() / (information / (information + self.precision)).mean(), _LEAST_VARIANCE, most)
         )
+
+
+class ReachPrior:
+    """Keeps a reach from running off where few pairs were drawn. To smooth them all would even out the density."""
+
+    precision = _REACH_PRECISION
+
+    def __init__(self, adjacency: sparse.csr_array, reaches: FloatArray) -> None:
+        self._around = adjacency @ reaches / np.diff(adjacency.indptr).astype(np.float32)
+
+    def gradient(self, reaches: FloatArray) -> FloatArray:
+        excess = reaches - self._around
+        return self.precision * (excess - excess.clip(-_FREE_REACH, _FREE_REACH))

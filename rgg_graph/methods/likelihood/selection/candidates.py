@@ -68,7 +68,7 @@ class Candidate:
         *earlier, last = self._gains
         if not earlier:  # a first round can also lose, by going far beyond where the pairs were drawn
             return abs(last) * (1 + self.parameters.hubs)
-        if self.parameters.hubs:  # effects and places trade off slowly, and by fits and starts
+        if self.parameters.hubs or self.observed.directed:  # effects and places trade off by fits and starts
             return max(last + earlier[-1], 0)
         ratio = min(last / earlier[-1], _SLOWEST_FALL) if earlier[-1] > 0 else _SLOWEST_FALL
         return max(last, 0) * ratio / (1 - ratio)

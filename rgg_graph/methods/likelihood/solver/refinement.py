@@ -8,7 +8,7 @@ from numpy.random import Generator
 from rgg_graph.core.arrays import BoolArray, FloatArray
 from rgg_graph.core.compiled import in_parallel
 from rgg_graph.methods.likelihood.manifold.rigid import Flat
-from rgg_graph.methods.likelihood.model.effects import EffectPrior
+from rgg_graph.methods.likelihood.model.effects import EffectPrior, ReachPrior
 from rgg_graph.methods.likelihood.model.family import ORDINAL, bernoulli
 from rgg_graph.methods.likelihood.model.observed import Observed
 from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Predictor, add_gradient, folded
@@ -56,8 +56,11 @@ def descended(fit: Round, free: BoolArray | None = None, sweeps: int | None = No
     observed, parameters, information = fit.observed, fit.fitted, fit.information
     sweeps = sweeps or (_SWEEPS_WITH_EFFECTS if parameters.hubs or observed.marks else _SWEEPS)
     levels, priors = parameters.levels, _priors(fit)
-    kinds = [*priors, *[_REACH] * observed.directed]
-    moves = Moves.of(fit, _effects(parameters)[kinds], _stiffness(fit, priors)[kinds], free)
+    restraints: dict[int, EffectPrior | ReachPrior] = {**priors}
+    if observed.directed:
+        restraints[_REACH] = ReachPrior(observed.adjacency, parameters.reaches)
+    kinds = list(restraints)
+    moves = Moves.of(fit, _effects(parameters)[kinds], _stiffness(fit, restraints)[kinds], free)
     family, link = bernoulli(observed.kept), fit.descent_link
     lanes, parts = lanes_of(parameters.points), len(fit.sample)
     terms = [
@@ -89,7 +92,7 @@ def descended(fit: Round, free: BoolArray | None = None, sweeps: int | None = No
             by_point[0] += pressure * (points - points.mean(axis=0))
         totals = by_effect.sum(axis=0)
         totals[_ON_EDGES] += np.float32(levels.coupling) * totals[_ON_WEIGHTS] if levels else 0
-        for (kind, prior), row in zip(priors.items(), values, strict=False):
+        for (kind, prior), row in zip(restraints.items(), values, strict=True):
             totals[kind] += prior.gradient(row)
         return moves.pull_back(points, factors, by_point, totals[kinds].reshape(values.shape))
 
@@ -124,7 +127,7 @@ def _pressure(fit: Round) -> float:
 
 
 def _priors(fit: Round) -> dict[int, EffectPrior]:
-    """Return the prior of each kind of effect. A reach has none: one that smoothed them would even out the density."""
+    """Return the prior of each kind of effect whose variance is learned."""
     parameters, priors = fit.fitted, {}
     regions = fit.settled.cells if fit.observed.held_count else None
     if parameters.hubs:
@@ -134,7 +137,7 @@ def _priors(fit: Round) -> dict[int, EffectPrior]:
     return priors
 
 
-def _stiffness(fit: Round, priors: dict[int, EffectPrior]) -> FloatArray:
+def _stiffness(fit: Round, priors: dict[int, EffectPrior | ReachPrior]) -> FloatArray:
     information, levels = fit.information, fit.fitted.levels
     stiffness = np.array([information.on_effect, information.on_weights, information.on_reach])
     stiffness = np.maximum(stiffness, _LEAST_AN_EDGE[:, None] * fit.observed.degrees)

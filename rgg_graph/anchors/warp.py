@@ -18,6 +18,8 @@ from rgg_graph.core.places import Frame
 
 # One miss in twenty is this many times the mean one. The anchors' own tail has an equal say once there are so many.
 _USUAL_TAIL, _ANCHORS_FOR_A_TAIL = 2.4, 100
+# Where the map has no fault to mend, the misses are normal, and have this tail.
+_NORMAL_TAIL = 2.0
 # The anchors also choose the process, which flatters their misses, and few of them may be a lucky draw. Radii grow by
 # this many parts in their number: with 12, that leaves one draw in a hundred that holds under 75 % of the nodes.
 _FLATTERY = 8
@@ -77,11 +79,13 @@ class Component:
         layouts = [standardised(self.points)]
         doubted, miss = self._suspects(layouts)
         errors = self._scale(~doubted) * self.errors
+        tail = _NORMAL_TAIL
         if miss > _UNDISTORTED * np.median(errors):
+            tail = _USUAL_TAIL
             layouts += map(standardised, other_views(self.points, self.ties()))
         blend = self._blend(layouts, ~doubted)
         for _round in range(_MOST_ROUNDS):
-            points, radii, _ = self._placed(blend, self.anchors)
+            points, radii, _ = self._placed(blend, self.anchors, tail)
             # However well the others agree, the graph cannot contradict what is within the fit's own error.
             far = self.frame.lengths(points, self.known) > _CONTRADICTED * np.maximum(radii, errors[self.anchors])
             if not self._leaves_a_map(far):
@@ -91,7 +95,7 @@ class Component:
                 blend = self._blend(layouts, ~doubted)
             if changed <= _SETTLED:
                 break
-        points, radii, own_share = self._placed(blend, np.arange(len(self.points)))
+        points, radii, own_share = self._placed(blend, np.arange(len(self.points)), tail)
         trusted = self.known[~doubted]
         spacing = np.median(nearest_among(trusted, trusted[some_of(len(trusted), _SAMPLE)], 2)[0][:, 1])
         return Warped(points, radii, doubted, own_share, float(spacing))
@@ -99,14 +103,14 @@ class Component:
     def _blend(self, layouts: list[FloatArray], trusted: BoolArray) -> Blend:
         return Blend.fit(layouts, self.anchors[trusted], self.known[trusted], self.frame.dimension)
 
-    def _placed(self, blend: Blend, nodes: IntArray) -> tuple[FloatArray, FloatArray, float]:
+    def _placed(self, blend: Blend, nodes: IntArray, usual_tail: float) -> tuple[FloatArray, FloatArray, float]:
         """Return points, and radii that hold 95 % of the misses of the anchors that were left out."""
         points, spreads, own_share = blend.estimate(nodes)
         points, spreads = self.frame.nearest_points(points), spreads * self.errors[nodes] ** _OWN_ERROR_POWER
         rows = np.searchsorted(nodes, blend.anchors)
         misses = self.frame.lengths(points[rows], blend.known) / spreads[rows]
         say = len(rows) / (len(rows) + _ANCHORS_FOR_A_TAIL)
-        tail = np.quantile(misses, 0.95) ** say * (_USUAL_TAIL * misses.mean()) ** (1 - say)
+        tail = np.quantile(misses, 0.95) ** say * (usual_tail * misses.mean()) ** (1 - say)
         return points, spreads * tail * (1 + _FLATTERY / len(rows)), own_share
 
     def _suspects(self, layouts: list[FloatArray]) -> tuple[BoolArray, float]:

@@ -66,8 +66,11 @@ def test_answers_are_symmetric_and_zero_on_the_diagonal(answers):
 def test_answers_are_in_range_within_a_component_and_between_two(frozen, answers):
     apart = frozen.geometry.component[:, None] != frozen.geometry.component
     together = ~apart & ~np.eye(len(apart), dtype=bool)
-    for lengths in (answers["pair_distances"], answers["standard_errors"]):
-        assert np.all((lengths[together] > 0) & (lengths[together] < np.inf))
+    given = frozen.positions().radius_95.to_numpy() == 0 if frozen.report.anchors else np.zeros(len(apart), bool)
+    exact = np.outer(given, given)
+    assert not answers["standard_errors"][together & exact].any()
+    for lengths, pairs in ((answers["pair_distances"], together), (answers["standard_errors"], together & ~exact)):
+        assert np.all((lengths[pairs] > 0) & (lengths[pairs] < np.inf))
         assert np.all(lengths[apart] == np.inf)
     assert np.all((answers["probabilities"] >= 0) & (answers["probabilities"] <= 1))
     assert not answers["probabilities"][apart].any()

@@ -58,6 +58,10 @@ def runs_both_ways(graph: Graph) -> bool:
     return np.array_equal(np.sort(sources << 32 | targets), np.sort(targets << 32 | sources))
 
 
+def side_prefixed(name: str, node: object) -> str:
+    return f"{name}:{node}"
+
+
 def prefix_sides(graph: Graph, shape: tuple[int, int] | None = None) -> Graph:
     """Give the starts and the ends of the edges ids of their own, such as "user_id:1" and "item_id:1".
 
@@ -68,7 +72,9 @@ def prefix_sides(graph: Graph, shape: tuple[int, int] | None = None) -> Graph:
         starts, ends, sources, targets = np.arange(shape[0]), np.arange(shape[1]), graph.sources, graph.targets
     else:
         (starts, sources), (ends, targets) = map(distinct_ids, (graph.sources, graph.targets))
-    texts = [f"{name}:{node}" for name, used in zip(names, (starts, ends), strict=True) for node in graph.ids[used]]
+    texts = [
+        side_prefixed(name, node) for name, used in zip(names, (starts, ends), strict=True) for node in graph.ids[used]
+    ]
     if len(set(texts)) < len(texts):
         raise InputError("Some different ids read alike as text, as 1 and '1' do. Give each column ids of one type.")
     numbered = Graph.from_numbered(texts, sources, len(starts) + targets)

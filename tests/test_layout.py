@@ -14,7 +14,8 @@ LAYERS = [
     {"methods"},
     {"anchors"},
     {"adapters"},
-    {"facade", "result", "reporting", "simulation"},
+    {"fitting"},
+    {"facade", "many", "result", "reporting", "simulation"},
     {"cli"},
 ]
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from collections.abc import Hashable
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 import numpy as np
@@ -60,9 +61,14 @@ class Placement(ReadOnlyArrays):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Anchored(Patchwork):
-    """Distances are those between the nodes' positions. The chance of an edge is still the fit's."""
+    """Distances are those between the nodes' positions. The chance of an edge is still the fit's.
+
+    Attributes:
+        absent: The position of each anchor whose node has left the graph, by id, in case it comes back.
+    """
 
     placement: Placement
+    absent: dict[Hashable, FloatArray] = field(default_factory=dict)
 
     @classmethod
     def of(cls, fit: Patchwork, placement: Placement) -> Anchored:
@@ -140,4 +146,5 @@ def require_anchored(geometry: Geometry) -> Anchored:
 
 
 def _fit_fields(fit: Patchwork) -> dict:
-    return {field.name: getattr(fit, field.name) for field in fields(Patchwork)}
+    """Bearings are in the unit of the distances, so they hold with one set of anchors or with none."""
+    return {each.name: getattr(fit, each.name) for each in fields(Patchwork) if each.name != "bearings"}

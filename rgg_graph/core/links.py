@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rgg_graph.core.arrays import FloatArray, Link
+from rgg_graph.core.arrays import FloatArray, Link, ReadOnlyArrays
 from rgg_graph.core.errors import InputError
 
 
@@ -33,6 +33,8 @@ FAMILIES: dict[str, Callable[..., FloatArray]] = {
 _PROBES = np.concatenate([[0], np.geomspace(1e-12, 1e15, 2701)])
 # Rounding in a user's float32 formula stays below this.
 _ROUNDING = 1e-6
+# A table holds a link wherever it has fallen to one of these shares of its peak. They are closest at both ends.
+_TABULATED_SHARES = 1 / (1 + np.exp(np.linspace(-12, 30, 841)))
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,17 @@ class NamedLink:
 
     def __str__(self) -> str:
         return f"{self.family}:{','.join(map(repr, self.parameters))}"
+
+
+@dataclass(frozen=True, eq=False)
+class LinkCurve(ReadOnlyArrays):
+    """The chance of an edge at each of some rising distances. As a link, it is linear between them."""
+
+    distances: FloatArray
+    probabilities: FloatArray
+
+    def __call__(self, distances: FloatArray) -> FloatArray:
+        return np.interp(distances, self.distances, self.probabilities)
 
 
 @dataclass(frozen=True)
@@ -76,6 +89,16 @@ def as_link(link: Link | str) -> Link:
         raise InputError(f"A link is a function of distance, or text such as 'gaussian:0.2', not {link!r}.")
     _check(link)
     return _CheckedLink(link)
+
+
+def without_code(link: Link) -> NamedLink | LinkCurve:
+    """Return a checked link as plain values, which can be saved or pickled: a function becomes a table."""
+    if isinstance(link, NamedLink):
+        return link
+    falls = invert_link(link, link(np.zeros(1)) * _TABULATED_SHARES)
+    falls = falls[np.isfinite(falls)]
+    distances = np.unique(np.r_[0, falls * (1 - _ROUNDING), falls])  # on both sides of any step
+    return LinkCurve(distances, link(distances))
 
 
 def invert_link(link: Link, values: FloatArray | float) -> FloatArray:

@@ -5,17 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray, ReadOnlyArrays
+from rgg_graph.core.links import LinkCurve as LinkCurve
+from rgg_graph.core.links import NamedLink
 
 Verdict: TypeAlias = Literal["geometric", "weak", "none"]
 Reading: TypeAlias = Literal["strengths", "lengths", "uninformative", "ignored", "absent"]
-
-
-@dataclass(frozen=True, eq=False)
-class LinkCurve(ReadOnlyArrays):
-    """The chance of an edge between two typical nodes at each of some rising distances, sparsity included."""
-
-    distances: FloatArray
-    probabilities: FloatArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +44,7 @@ class Finding:
         shape: "flat", "sphere", "torus", "curved", or "paths" where distances are shortest paths.
         hubs: Whether nodes differ in how many edges they draw, wherever they are.
         sparsity: The factor on a given link, as given or estimated; None without a link.
-        link: The chance of an edge by distance.
+        link: The chance of an edge between two typical nodes, by distance, sparsity included.
         held_out: Figures on held-out pairs; None where none could be held out.
     """
 
@@ -92,6 +86,10 @@ class Evidence:
     repeats: bool = False
     directions: bool = False
 
+    @property
+    def uses_weights(self) -> bool:
+        return self.weights in ("strengths", "lengths")
+
 
 @dataclass(frozen=True)
 class AnchorReport:
@@ -118,6 +116,46 @@ class AnchorReport:
     in_words: str = field(repr=False)
 
 
+@dataclass(frozen=True)
+class Choices:
+    """What the user asked of `reconstruct`, which an update asks again.
+
+    Attributes:
+        link: A link that was given as a function is held as a table of its values.
+        weighted: Whether weights and repeats may be used.
+        variants: The options of `ClusterNet` that were turned on.
+    """
+
+    link: NamedLink | LinkCurve | None = None
+    sparsity: float | None = None
+    dimension: int | None = None
+    seed: int = 0
+    require_geometry: bool = True
+    weighted: bool = True
+    directed: bool = True
+    two_sided: bool | None = None
+    variants: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Update:
+    """How a result came from the one before it, by `place` or `update`. Edges are counted without loops or repeats.
+
+    Attributes:
+        afresh: Whether the old model was given up, and the graph fitted as by `reconstruct`.
+        reason: What was done and why, in a plain sentence or two.
+        weights_changed: The number of edges that stayed, with another weight.
+    """
+
+    afresh: bool
+    reason: str
+    nodes_added: int = 0
+    nodes_removed: int = 0
+    edges_added: int = 0
+    edges_removed: int = 0
+    weights_changed: int = 0
+
+
 @dataclass(frozen=True, eq=False)
 class Report(Finding):
     """The finding on the largest component, and facts about the whole graph.
@@ -129,6 +167,8 @@ class Report(Finding):
         sides: The number of nodes on each side of a two-sided graph, or None.
         evidence: Whether weights and directions were used.
         anchors: What the anchors fix, or None without any.
+        choices: The options of the fit; None if it was read from a file that does not hold them.
+        update: What `place` or `update` did; None for a plain fit.
     """
 
     method: str
@@ -137,3 +177,5 @@ class Report(Finding):
     sides: tuple[int, int] | None = None
     evidence: Evidence = field(default_factory=Evidence)
     anchors: AnchorReport | None = None
+    choices: Choices | None = field(default=None, repr=False)
+    update: Update | None = None

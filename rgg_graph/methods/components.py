@@ -20,6 +20,7 @@ from rgg_graph.queries.sides import find_sides
 FEWEST_NODES = 6
 # A component gets a model of its own if it is this large, or if it is among the first few and not tiny.
 _LARGE, _FIRST_FEW, _NOT_TINY = 2000, 4, 100
+_EDGES_FOR_A_MEAN = 100_000  # which give it to 0.2 %
 
 
 class Method(NamedTuple):
@@ -72,8 +73,10 @@ def fit_components(graph: Graph, method: Method, options: Options) -> tuple[Patc
         add(nodes if fit.order is None else nodes[fit.order], fit.geometry)
         if len(parts) == 1:
             finding = fit.finding
-            if options.link:
-                edge_length = float(fit.geometry.distances(*(local[nodes][end] for end in edge_ends(among))).mean())
+            if options.link or options.earlier is not None:  # or it is the unit
+                step = 1 if options.link else 1 + among.nnz // _EDGES_FOR_A_MEAN
+                ends = (local[nodes][end[::step]] for end in edge_ends(among))
+                edge_length = float(fit.geometry.distances(*ends).mean())
     if waiting.any() and method.many and options.require_geometry and not weighted:
         nodes = np.flatnonzero(waiting[component])
         waiting[waiting] = ~look_random(subgraph(nodes), (np.cumsum(waiting) - 1)[component[nodes]])

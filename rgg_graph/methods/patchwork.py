@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,13 @@ from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.methods.geometry import Geometry
 
 NOT_FITTED = NO_SIDE = -1
+
+
+class Bearings(NamedTuple):
+    """Some nodes, and the coordinates that an earlier result gave them, (nodes, MOST_COORDINATES)."""
+
+    nodes: IntArray
+    points: FloatArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +30,8 @@ class Patchwork(Geometry):
         edge_length: The mean length of a fitted edge, given to every pair in a component too small to fit.
         side: Each node's side, 0 or 1, or NO_SIDE in a component without sides; None if no component has them.
         chance_within_a_side: The chance of an edge between two nodes of one side, wherever they are.
+        placed: Whether each node was placed after the fit, which has not seen its edges; None if none was.
+        bearings: What keeps the coordinates in the frame of an earlier result; None for a first fit.
     """
 
     component: IntArray
@@ -31,6 +41,18 @@ class Patchwork(Geometry):
     edge_length: float
     side: IntArray | None = None
     chance_within_a_side: float = 0.0
+    placed: BoolArray | None = None
+    bearings: Bearings | None = None
+
+    @property
+    def free(self) -> "Patchwork":
+        """The fit without any anchors."""
+        return self
+
+    @property
+    def scale(self) -> float:
+        """The length in the reported unit of 1 in the fit's."""
+        return 1.0
 
     @property
     def side_sizes(self) -> tuple[int, int] | None:

@@ -41,6 +41,7 @@ def summarise(
             "in_words": evidence_in_words(graph, report),
         },
         "anchors": report.anchors and _anchors(report.anchors),
+        "update": report.update and asdict(report.update),
         "nodes": graph.node_count,
         "sides": report.sides and list(report.sides),
         "edges": len(graph.sources) - graph.no_edge_count,

@@ -6,14 +6,16 @@ from typing import Any, cast, get_args
 import numpy as np
 
 from rgg_graph.anchors.geometry import Anchored
+from rgg_graph.core.arrays import MOST_COORDINATES
 from rgg_graph.core.graph import Graph
 from rgg_graph.core.report import Components, Evidence, HeldOut, Reading, Report, Verdict
-from rgg_graph.methods.patchwork import NO_SIDE, NOT_FITTED, Patchwork
-from rgg_graph.result.anchoring import anchor_report
+from rgg_graph.fitting.anchoring import anchor_report
+from rgg_graph.methods.patchwork import NO_SIDE, NOT_FITTED, Bearings, Patchwork
 from rgg_graph.result.saved.fields import Fields
 from rgg_graph.result.saved.geometries import read_curve, read_geometry, take, write_curve, write_geometry
+from rgg_graph.result.saved.history import read_choices, read_update, write_history
 from rgg_graph.result.saved.ids import decode_ids, encode_ids
-from rgg_graph.result.saved.placement import read_anchored, write_placement
+from rgg_graph.result.saved.placement import read_anchored, write_anchored
 
 
 def write_records(graph: Graph, geometry: Patchwork, report: Report) -> dict[str, Any]:
@@ -25,10 +27,12 @@ def write_records(graph: Graph, geometry: Patchwork, report: Report) -> dict[str
             # A file goes by names alone if they are numbers, since its reader could not say which are meant.
             "vertex_numbers": None if graph.has_numbers_for_ids else graph.vertex_numbers,
         },
-        "geometry": take(geometry, "component part local edge_length side chance_within_a_side")
-        | {"parts": list(map(write_geometry, geometry.parts))},
-        "anchors": write_placement(geometry.placement) if isinstance(geometry, Anchored) else None,
+        "geometry": take(geometry, "component part local edge_length side chance_within_a_side placed")
+        | {"parts": list(map(write_geometry, geometry.parts))}
+        | {"bearings": geometry.bearings and take(geometry.bearings, "nodes points")},
+        "anchors": write_anchored(geometry) if isinstance(geometry, Anchored) else None,
         "report": take(report, "verdict reason dimension shape hubs sparsity method unit")
+        | write_history(report)
         | {
             "link": write_curve(report.link),
             "held_out": report.held_out and take(report.held_out, "edges gain gain_error distances observed predicted"),
@@ -92,7 +96,15 @@ def _read_patchwork(stored: Fields, count: int) -> Patchwork:
         stored.size("edge_length"),
         stored.indices("side", 2, count, least=NO_SIDE, dtype=np.int8) if stored.has("side") else None,
         stored.size("chance_within_a_side"),
+        stored.array("placed", "b", count) if stored.has("placed") else None,
+        _read_bearings(stored.record("bearings"), part) if stored.has("bearings") else None,
     )
+
+
+def _read_bearings(stored: Fields, part: np.ndarray) -> Bearings:
+    nodes = stored.indices("nodes", len(part), None)
+    stored.require(len(np.unique(nodes)) == len(nodes) and (part[nodes] != NOT_FITTED).all(), "nodes")
+    return Bearings(nodes, stored.floats("points", len(nodes), MOST_COORDINATES))
 
 
 def _read_report(stored: Fields, geometry: Patchwork) -> Report:
@@ -112,6 +124,8 @@ def _read_report(stored: Fields, geometry: Patchwork) -> Report:
         components=Components(sizes, stored.array("component_edges", "i", len(sizes)), fitted),
         sides=geometry.side_sizes,
         evidence=_read_evidence(stored.record("evidence")) if stored.has("evidence") else Evidence(),
+        choices=read_choices(stored.record("choices")) if stored.has("choices") else None,
+        update=read_update(stored.record("update")) if stored.has("update") else None,
     )
 
 

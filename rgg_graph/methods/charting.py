@@ -104,15 +104,26 @@ def _drawn(
             to_landmarks[:count, members], np.arange(count), MOST_COORDINATES if known[label] else dimensions
         )
         points[members] = moved_on_to(own, own[: known[label]], earlier[rank])[:, :dimensions] if known[label] else own
-    if len(sizes) > 1:
-        low, high = np.minimum.reduceat(points[:, :2], starts), np.maximum.reduceat(points[:, :2], starts)
-        stay = known > 0 if known.any() and dimensions > 1 else np.arange(len(sizes)) == 0
-        if not stay.all():
-            corner, shifts = low[stay].min(axis=0), np.zeros_like(low)
-            boxes = np.vstack([high[stay].max(axis=0) - corner, (high - low)[~stay]])
-            shifts[~stay] = _pack(boxes + gap)[1:] + corner - low[~stay]
-            points[:, :2] += shifts[owner]
-    return points[np.argsort(nodes)]
+    return side_by_side(
+        points[np.argsort(nodes)], component, gap, known > 0 if known.any() and dimensions > 1 else None
+    )
+
+
+def side_by_side(points: FloatArray, component: IntArray, gap: float, stay: BoolArray | None = None) -> FloatArray:
+    """Return the points with their components `gap` apart or more on the first two axes.
+
+    Those that `stay`, by default the largest, are not moved, and the others go to their right.
+    """
+    points, sizes = np.array(points, float), np.bincount(component)
+    stay = np.arange(len(sizes)) == 0 if stay is None else stay
+    if not stay.all():
+        grouped, starts = points[np.argsort(component, kind="stable"), :2], np.cumsum(sizes) - sizes
+        low, high = np.minimum.reduceat(grouped, starts), np.maximum.reduceat(grouped, starts)
+        corner, shifts = low[stay].min(axis=0), np.zeros_like(low)
+        boxes = np.vstack([high[stay].max(axis=0) - corner, (high - low)[~stay]])
+        shifts[~stay] = _pack(boxes + gap)[1:] + corner - low[~stay]
+        points[:, :2] += shifts[component]
+    return points
 
 
 def moved_on_to(points: FloatArray, some: FloatArray, goals: FloatArray, centred: bool = False) -> FloatArray:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -59,9 +59,22 @@ class Places:
         places._require_possible()
         return places
 
+    def _ids_in(self, graph: Graph) -> np.ndarray:
+        return self.ids if self.origin is None else id_array(ids_that_print_as(graph, self.ids.tolist()))
+
+    def within(self, graph: Graph) -> Places:
+        """Return those that are nodes of `graph`, which must be at least two."""
+        known = graph.find(self._ids_in(graph)) != ABSENT
+        if np.count_nonzero(known) < 2:
+            raise InputError(
+                f"It takes two anchors to give a unit, and this graph has {np.count_nonzero(known)} of the "
+                f"{len(known):,}. Its ids look like {graph.ids.item(0)!r}, and theirs like {self.ids.item(0)!r}."
+            )
+        return replace(self, ids=self.ids[known], coordinates=self.coordinates[known])
+
     def among(self, graph: Graph) -> Anchors:
         """Return the anchors as nodes of `graph`."""
-        ids = self.ids if self.origin is None else id_array(ids_that_print_as(graph, self.ids.tolist()))
+        ids = self._ids_in(graph)
         try:
             nodes = graph.numbers(ids)
         except InputError as error:

@@ -113,8 +113,7 @@ def with_weights(graph: Graph, columns: EdgeColumns, weight: Choice) -> Graph:
     if weight is not True:
         return _with_column(graph, columns, _named(columns, str(weight)))
     try:
-        position = columns.find(WEIGHT) if columns.own is None else columns.own
-        if position is not None and position not in columns.ends:
+        if (position := weight_position(columns, weight)) is not None:
             weighted = _with_column(graph, columns, position)
             if weighted.weights is not None and not np.isnan(weighted.weights).all():
                 return weighted
@@ -122,6 +121,14 @@ def with_weights(graph: Graph, columns: EdgeColumns, weight: Choice) -> Graph:
         warnings.warn(f"The weights are not used. {error} To say so, pass weight=None or --no-weight.", stacklevel=2)
         return replace(graph, other_numbers=tuple(name for name in columns.numeric() if plain(name) != WEIGHT))
     return replace(graph, other_numbers=columns.numeric())
+
+
+def weight_position(columns: EdgeColumns, weight: Choice) -> int | None:
+    """Return the position of the chosen column, if there is one."""
+    if weight is not True:
+        return None if weight is None else _named(columns, str(weight))
+    position = columns.find(WEIGHT) if columns.own is None else columns.own
+    return None if position in columns.ends else position
 
 
 def with_listed_weights(graph: Graph, values: Any) -> Graph:

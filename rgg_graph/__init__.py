@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from rgg_graph.core.errors import NoGeometryError as NoGeometryError
     from rgg_graph.core.errors import RggGraphError as RggGraphError
     from rgg_graph.core.errors import TooLargeError as TooLargeError
+    from rgg_graph.core.errors import WorkerError as WorkerError
     from rgg_graph.core.graph import Graph as Graph
     from rgg_graph.core.report import Report as Report
     from rgg_graph.facade import reconstruct as reconstruct
+    from rgg_graph.many.reconstructing import reconstruct_many as reconstruct_many
     from rgg_graph.methods.cluster_net.method import ClusterNet as ClusterNet
     from rgg_graph.result.reconstruction import Reconstruction as Reconstruction
     from rgg_graph.result.reconstruction import load as load
@@ -38,10 +40,12 @@ _HOMES = {
     "RggGraphError": "core.errors",
     "Simulation": "simulation.model",
     "TooLargeError": "core.errors",
+    "WorkerError": "core.errors",
     "evaluate": "simulation.evaluation",
     "load": "result.reconstruction",
     "read_edges": "adapters.files",
     "reconstruct": "facade",
+    "reconstruct_many": "many.reconstructing",
     "simulate": "simulation.model",
 }
 __all__ = list(_HOMES)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 
 from rgg_graph.adapters.weights import Choice, EdgeColumns, with_entries, with_weights
+from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph
 
 
@@ -26,6 +27,12 @@ class ReadOptions:
     verbatim: bool = False
     weight: Choice = True
     is_header: Callable[[list[str]], bool] | None = None
+
+    def __post_init__(self) -> None:
+        if (self.source is None) != (self.target is None):
+            raise InputError("Give both --source and --target, or neither.")
+        if self.separator is not None and (len(self.separator.encode()) != 1 or self.separator in '"\r\n\0'):
+            raise InputError(f"The separator must be one ASCII character, such as ';', not {self.separator!r}.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 
@@ -92,13 +92,9 @@ def read_edges(
         encoding: The encoding of the text, if not UTF-8.
         verbatim: Take ids exactly as they are spelled, spaces around them included.
     """
-    if (source is None) != (target is None):
-        raise InputError("Give both --source and --target, or neither.")
-    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n\0'):
-        raise InputError(f"The separator must be one ASCII character, such as ';', not {separator!r}.")
     options = ReadOptions(source, target, header, separator, comments, node_id, encoding, verbatim, as_choice(weight))
     with opened(path, encoding) as contents:
-        loaded = _reader(contents[:_HEAD_BYTES], options)(contents, options)
+        loaded = choose_reader(contents, options)(contents, options)
         if ".ncol" in Path(os.fspath(path).lower()).suffixes:  # only its name tells it from a list of edges with times
             loaded = replace(loaded, columns=with_third_as_weight(loaded.columns))
         return loaded.weighted(options.weight)
@@ -107,25 +103,34 @@ def read_edges(
 @contextmanager
 def opened(path: str | os.PathLike[str], encoding: str | None) -> Iterator[bytes]:
     """Give a file's contents, unpacked and in UTF-8. Any error in reading them gets the file's name."""
+    with naming_errors(path, encoding), stage(f"Reading {Path(_name(path)).name}"):
+        contents = _unpacked(_stored_bytes(path))
+        if encoding:
+            contents = contents.decode(encoding).encode()
+        contents = contents.removeprefix(codecs.BOM_UTF8)
+        yield contents
+
+
+@contextmanager
+def naming_errors(path: str | os.PathLike[str], encoding: str | None) -> Iterator[None]:
+    """Put the file's name before any error in reading it."""
     try:
         codecs.lookup(encoding or "utf-8")
     except LookupError:
         raise InputError(f"No encoding is called {encoding!r}. Usual ones are utf-8, cp1252 and utf-16.") from None
-    name = "standard input" if path == "-" else os.fspath(path)
-    with stage(f"Reading {Path(name).name}"):
-        try:
-            contents = _unpacked(_stored_bytes(path))
-            if encoding:
-                contents = contents.decode(encoding).encode()
-            contents = contents.removeprefix(codecs.BOM_UTF8)
-            yield contents
-        except UnicodeError:
-            raise InputError(
-                f"{name}: The file is not {encoding or 'UTF-8'}. If it is text, give its encoding with --encoding, "
-                "such as cp1252 or utf-16."
-            ) from None
-        except (InputError, pa.ArrowException) as error:
-            raise InputError(f"{name}: {' '.join(str(error).splitlines())}") from None
+    try:
+        yield
+    except UnicodeError:
+        raise InputError(
+            f"{_name(path)}: The file is not {encoding or 'UTF-8'}. If it is text, give its encoding with --encoding, "
+            "such as cp1252 or utf-16."
+        ) from None
+    except (InputError, pa.ArrowException) as error:
+        raise InputError(f"{_name(path)}: {' '.join(str(error).splitlines())}") from None
+
+
+def _name(path: str | os.PathLike[str]) -> str:
+    return "standard input" if path == "-" else os.fspath(path)
 
 
 def refuse_packed(contents: bytes, rows: str) -> None:
@@ -150,20 +155,31 @@ def _stored_bytes(path: str | os.PathLike[str]) -> bytes:
 
 
 def _unpacked(stored: bytes) -> bytes:
-    unpack = next((unpack for magic, unpack in _UNPACKERS.items() if re.match(magic, stored)), None)
-    if unpack is None:
+    if not re.match(b"|".join(_UNPACKERS), stored):
         return stored
     contents = io.BytesIO()
-    try:
-        with unpack(io.BytesIO(stored)) as stream:
-            while contents.write(stream.read(_CHUNK_BYTES)):
-                _require_room(contents.tell())
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise InputError(f"The compressed file is damaged or cut short ({error}).") from None
+    with unpacking(io.BytesIO(stored), stored) as stream:
+        while contents.write(stream.read(_CHUNK_BYTES)):
+            _require_room(contents.tell())
     return contents.getvalue()
 
 
-def _reader(head: bytes, options: ReadOptions) -> Callable[[bytes, ReadOptions], EdgeFile]:
+@contextmanager
+def unpacking(stored: IO[bytes], head: bytes) -> Iterator[IO[bytes]]:
+    """Give a stream of the contents of one that starts with `head`, and may be compressed."""
+    unpack = next((unpack for magic, unpack in _UNPACKERS.items() if re.match(magic, head)), None)
+    if unpack is None:
+        yield stored
+        return
+    try:
+        with unpack(stored) as stream:
+            yield stream
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(f"The compressed file is damaged or cut short ({error}).") from None
+
+
+def choose_reader(contents: bytes, options: ReadOptions) -> Callable[[bytes, ReadOptions], EdgeFile]:
+    head = contents[:_HEAD_BYTES]
     refuse_packed(head, "edges")
     for pattern, reader in _READERS.items():
         if re.match(pattern, head):

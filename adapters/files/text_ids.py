@@ -48,6 +48,15 @@ def tidy_ids(spellings: pa.Array, options: ReadOptions) -> pa.Array:
     return spellings if options.verbatim else _canonical(pc.utf8_trim_whitespace(spellings))
 
 
+def group_names(column: pa.ChunkedArray, options: ReadOptions) -> tuple[list[str], IntArray]:
+    """Return a column's distinct values as text, tidied as ids are, and the position of each cell among them."""
+    if pa.types.is_nested(column.type):
+        raise InputError(f"Groups are named by text, numbers or dates, not by {column.type}.")
+    encoded = column.cast(pa.string()).fill_null("").dictionary_encode().combine_chunks()
+    names = tidy_ids(encoded.dictionary, options).dictionary_encode()
+    return names.dictionary.to_pylist(), names.indices.to_numpy()[encoded.indices.to_numpy()]
+
+
 def printed(column: pa.ChunkedArray) -> list[str]:
     """Return any column's cells as text. Python's own types could not hold them all: a time may have nanoseconds."""
     try:

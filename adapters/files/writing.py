@@ -8,10 +8,11 @@ import lzma
 import os
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -32,7 +33,7 @@ _PACKERS: dict[str, Callable[..., Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
-_PARQUET = (".parquet", ".pq")
+PARQUET_SUFFIXES = (".parquet", ".pq")
 _SEPARATORS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
 
 
@@ -42,14 +43,19 @@ def _suffixes(path: str | os.PathLike[str] | None) -> tuple[str, str]:
     return (Path(name.stem).suffix, name.suffix) if name.suffix in _PACKERS else (name.suffix, "")
 
 
+def beside(path: Path, ending: str) -> Path:
+    """Return the path of a table's name with another ending in place of its suffixes."""
+    return path.with_name(path.name[: len(path.name) - len("".join(_suffixes(path)))] + ending)
+
+
 def check_format(path: str | os.PathLike[str] | None, table: pa.Table | None = None) -> None:
     """Raise `InputError` if `path` names a format that is not written, or that cannot hold the table's columns."""
     suffix, packing = _suffixes(path)
-    if suffix not in _SEPARATORS and (suffix not in _PARQUET or packing):
+    if suffix not in _SEPARATORS and (suffix not in PARQUET_SUFFIXES or packing):
         raise InputError(f"Cannot write {suffix}{packing} files. Name the output .csv, .tsv, .csv.gz or .parquet.")
     if table is None:
         return
-    if suffix in _PARQUET:
+    if suffix in PARQUET_SUFFIXES:
         if len(set(table.column_names)) < table.num_columns:
             raise InputError("Parquet cannot hold two columns of one name. Name the output .csv.")
         return
@@ -68,35 +74,52 @@ def write_table(table: Any, path: str | os.PathLike[str] | None = None, *, verba
     """
     if not isinstance(table, pa.Table):
         table = pa.Table.from_pandas(table, preserve_index=False)
-    check_format(path, table)
+    write_parts([table], len(table), path, verbatim=verbatim)
+
+
+def write_parts(parts: Iterable[pa.Table], rows: int, path: str | os.PathLike[str] | None, *, verbatim: bool) -> None:
+    """Like `write_table`, for a table that comes in one or more parts with the same columns, and `rows` in all."""
+    parts = _checked(parts, path)
+    first = next(parts)
+    parts = chain([first], parts)
     suffix, packing = _suffixes(path)
-    verbatim = verbatim or is_for_import(table)
+    verbatim = verbatim or is_for_import(first)
     if path is None:
         with naming_failures("Standard output"):
             sys.stdout.flush()
-            _write_text(table, sys.stdout.buffer, ",", verbatim, lambda rows: None)
+            _write_text(first.column_names, parts, sys.stdout.buffer, ",", verbatim, lambda rows: None)
             sys.stdout.buffer.flush()
         return
-    with stage(f"Writing {Path(path).name}", len(table)) as advance, whole_file(path) as temporary:
-        if suffix in _PARQUET:
+    with stage(f"Writing {Path(path).name}", rows) as advance, whole_file(path) as temporary:
+        if suffix in PARQUET_SUFFIXES:
             from pyarrow import parquet
 
-            parquet.write_table(table, temporary)
+            with temporary.open("wb") as stream, parquet.ParquetWriter(stream, first.schema) as writer:
+                for part in parts:
+                    writer.write_table(part)
+                    advance(len(part))
             return
         with _PACKERS.get(packing, open)(temporary, "wb") as stream:
-            _write_text(table, stream, _SEPARATORS[suffix], verbatim, advance)
+            _write_text(first.column_names, parts, stream, _SEPARATORS[suffix], verbatim, advance)
 
 
-def _write_text(table: pa.Table, stream: IO[bytes], separator: str, verbatim: bool, advance: Advance) -> None:
-    names, guards = guarded(pa.array(table.column_names)) if not verbatim else (pa.array(table.column_names), 0)
+def _checked(parts: Iterable[pa.Table], path: str | os.PathLike[str] | None) -> Iterator[pa.Table]:
+    for part in parts:
+        check_format(path, part)
+        yield part
+
+
+def _write_text(
+    titles: list[str], parts: Iterable[pa.Table], stream: IO[bytes], separator: str, verbatim: bool, advance: Advance
+) -> None:
+    names, guards = (pa.array(titles), 0) if verbatim else guarded(pa.array(titles))
     header = io.StringIO()
     csv.writer(header, delimiter=separator, lineterminator="\n").writerow(names.to_pylist())
     stream.write(header.getvalue().encode())
-    batches, threads = table.to_batches(_ROWS_A_BATCH), pa.cpu_count()
+    batches, threads = (batch for part in parts for batch in part.to_batches(_ROWS_A_BATCH)), pa.cpu_count()
     with ThreadPoolExecutor(threads) as pool:
         # A few batches at a time bound the memory, and let Ctrl-C through.
-        for start in range(0, len(batches), 4 * threads):
-            group = batches[start : start + 4 * threads]
+        while group := list(islice(batches, 4 * threads)):
             for text, count in pool.map(partial(_formatted, separator=separator, verbatim=verbatim), group):
                 stream.write(text)
                 guards += count

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from rgg_graph.core.atomic import require_writable
 from rgg_graph.core.errors import InputError
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from rgg_graph.result.reconstruction import Reconstruction
 
 OUTPUT_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+# A file or, with --group-by, a folder.
+OUTPUT_PATH = click.Path(readable=False, path_type=Path)
 # What someone who mistakes --save for --output, or for a Python dump, would name it.
 _NOT_A_RESULT = (".csv", ".tsv", ".gz", ".parquet", ".xlsx", ".graphml", ".gml", ".html", ".json", ".pkl", ".npz")
 
@@ -64,8 +67,8 @@ _OPTIONS = [
     seed_option,
     click.option("--force", is_flag=True, help="Go on even if the graph shows no geometry."),
     click.option("--threads", type=click.IntRange(min=1), metavar="N", help="Most threads to use.  [default: all]"),
-    click.option("--report", type=OUTPUT_FILE, help="Write a self-contained HTML report here."),
-    click.option("--save", type=OUTPUT_FILE, help="Save the result here, for 'rgg-graph query'."),
+    click.option("--report", type=OUTPUT_PATH, metavar="FILE", help="Write a self-contained HTML report here."),
+    click.option("--save", type=OUTPUT_PATH, metavar="FILE", help="Save the result here, for 'rgg-graph query'."),
 ]
 
 
@@ -103,6 +106,32 @@ class FitOptions:
             raise click.UsageError(f"Give {option} or --no-weight, not both.")
         return name if name is not None else None if self.no_weight else True
 
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """The options as `reconstruct` takes them, but for the anchors and threads."""
+        return {
+            "link": self.link,
+            "sparsity": self.sparsity,
+            "dimension": self.dimension,
+            "method": self.method,
+            "seed": self.seed,
+            "weight": None if self.no_weight else True,
+            "directed": not self.undirected,
+            "two_sided": self.two_sided,
+            "require_geometry": not self.force,
+        }
+
+    def typed(self, weight: str | None) -> dict[str, Any]:
+        """Return those of `keywords` that were on the command line, with the name of the `weight` if that was."""
+        options = {"weight": "no_weight", "directed": "undirected", "require_geometry": "force"}
+        origin = click.get_current_context().get_parameter_source
+        typed = {
+            keyword: value
+            for keyword, value in self.keywords.items()
+            if origin(options.get(keyword, keyword)) is ParameterSource.COMMANDLINE
+        }
+        return typed if weight is None else typed | {"weight": weight}
+
     def run(self, graph: Any, anchors: Any = None) -> Reconstruction:
         """Fit `graph`, which is anything that `reconstruct` takes, and write the report and result if asked for.
 
@@ -110,22 +139,12 @@ class FitOptions:
         """
         from rgg_graph.facade import reconstruct
 
-        if self.save and self.save.suffix.lower() in _NOT_A_RESULT:
-            raise InputError(f"--save writes a result for 'rgg-graph query', not {self.save.suffix}. Name it .rgg.")
-        result = reconstruct(
-            graph,
-            link=self.link,
-            sparsity=self.sparsity,
-            dimension=self.dimension,
-            method=self.method,
-            seed=self.seed,
-            weight=None if self.no_weight else True,
-            directed=not self.undirected,
-            two_sided=self.two_sided,
-            anchors=self.anchors if anchors is None else anchors,
-            require_geometry=not self.force,
-            threads=self.threads,
-        )
+        check_result_name("--save", self.save)
+        anchors = self.anchors if anchors is None else anchors
+        return self.written(reconstruct(graph, anchors=anchors, threads=self.threads, **self.keywords))
+
+    def written(self, result: Reconstruction) -> Reconstruction:
+        """Write the report and the result if asked for, and return the result."""
         for path, write in ((self.save, result.save), (self.report, result.write_report)):
             if path:
                 try:
@@ -147,8 +166,9 @@ def fit_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(command)
     def with_fit(*args: Any, **values: Any) -> None:
         fit = FitOptions(**{field.name: values.pop(field.name) for field in fields(FitOptions)})
-        check_outputs(fit.outputs, fit.anchors)
-        check_report_name(fit.report)
+        if values.get("group_by") is None:  # with groups, they name folders
+            check_outputs(fit.outputs, fit.anchors)
+            check_report_name(fit.report)
         command(*args, fit=fit, **values)
         if fit.not_written:
             raise click.ClickException(f"Everything was written except {' and '.join(map(str, fit.not_written))}.")
@@ -176,6 +196,21 @@ def check_report_name(path: Path | None) -> None:
     """Refuse a name that promises another format than the report's."""
     if path and path.suffix.lower() not in ("", ".html", ".htm"):
         raise InputError(f"The report is HTML, not {path.suffix}. Name it .html.")
+
+
+def check_result_name(option: str, path: Path | None) -> None:
+    """Refuse a name that promises another format than a saved result's."""
+    if path and path.suffix.lower() in _NOT_A_RESULT:
+        raise InputError(f"{option} writes a result for 'rgg-graph query', not {path.suffix}. Name it .rgg.")
+
+
+def carried_through(end_names: tuple[str, str] | None, unused: list[str]) -> None:
+    """Say which of a table's columns were not used, if any."""
+    from rgg_graph.adapters.columns import listed
+
+    if unused:
+        ends = "Edges run from {!r} to {!r}. ".format(*end_names) if end_names else ""
+        click.echo(f"{ends}Columns carried through, and not used in the fit: {listed(unused)}.", err=True)
 
 
 def describe(result: Reconstruction) -> str:

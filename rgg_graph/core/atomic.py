@@ -10,13 +10,13 @@ from pathlib import Path
 from rgg_graph.core.errors import InputError
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     return path.is_char_device() or path.is_fifo()
 
 
 def require_writable(path: str | os.PathLike[str]) -> None:
     """Raise `InputError` unless `whole_file(path)` can work, so that long work is not done in vain."""
-    if _is_stream(Path(path)):
+    if is_stream(Path(path)):
         return
     final = Path(path).resolve()
     if Path(path).is_symlink() and Path(path).is_relative_to("/dev"):  # as /dev/stdout is, when redirected
@@ -47,7 +47,7 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     """
     require_writable(path)
     with naming_failures(path):
-        if _is_stream(Path(path)):
+        if is_stream(Path(path)):
             yield Path(path)
             return
         final = Path(path).resolve()

@@ -1,0 +1,1 @@
+"""Many graphs at once, on local processes or a cluster."""

@@ -15,7 +15,7 @@ from rgg_graph.methods.geometry import Geometry
 from rgg_graph.methods.patchwork import Patchwork
 
 # The radius that holds 95 % of a normal error, in standard errors along an axis, by dimension.
-_RADIUS_IN_ERRORS = {1: 1.96, 2: 2.45, 3: 2.80}
+RADIUS_IN_ERRORS = {1: 1.96, 2: 2.45, 3: 2.80}
 # The relative error of a map that was only scaled. On real networks, twice this holds about nine distances in ten.
 _DISTORTION = 0.4
 
@@ -96,7 +96,7 @@ class Anchored(Patchwork):
     def standard_errors(self, sources: IntArray, targets: IntArray) -> FloatArray:
         placement, component = self.placement, self.component[sources]
         first, second = (
-            placement.radii[end] / _RADIUS_IN_ERRORS[placement.anchors.frame.dimension] for end in (sources, targets)
+            placement.radii[end] / RADIUS_IN_ERRORS[placement.anchors.frame.dimension] for end in (sources, targets)
         )
         apart = self._between_points(sources, targets) / placement.spacings[component]
         shared = (1 - placement.own_shares[component]) * np.exp(-apart)

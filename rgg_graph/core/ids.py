@@ -70,6 +70,20 @@ def id_order(ids: np.ndarray) -> IntArray:
     return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
 
 
+def merged_ids(ids: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, IntArray, IntArray]:
+    """Return the sorted union of two sorted arrays of distinct ids, and the positions in it of each array's own."""
+    ends = np.concatenate([ids[:1], ids[-1:], others], dtype=object)
+    if object in (ids.dtype, others.dtype) and not _all_of(ends, str):  # which need `id_order` to be compared
+        union, positions = distinct_ids(np.concatenate([ids, others], dtype=object))
+        order = id_order(union)
+        return union[order], *np.split(np.argsort(order).astype(np.int32)[positions], [len(ids)])
+    places = np.searchsorted(ids, others)
+    new = ids[np.minimum(places, len(ids) - 1)] != others
+    shifts = np.cumsum(np.bincount(places[new], minlength=len(ids) + 1), dtype=np.int32)[:-1]
+    positions = np.arange(len(ids), dtype=np.int32) + shifts, (places + np.cumsum(new) - new).astype(np.int32)
+    return np.insert(ids, places[new], others[new]), *positions
+
+
 def _arrow_text(ids: np.ndarray) -> Any:
     """Return the ids as an Arrow array if all are text that it can hold, and otherwise None."""
     if not len(ids) or not isinstance(ids[0], str):

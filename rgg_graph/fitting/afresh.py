@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from rgg_graph.core.arrays import IntArray
+import numpy as np
+
 from rgg_graph.core.graph import Graph
 from rgg_graph.core.memory import require_memory
 from rgg_graph.core.report import Evidence, Report
@@ -30,15 +31,15 @@ def read_evidence(graph: Graph, recipe: Recipe) -> Ties:
     return read_ties(graph, weighted=choices.weighted, directed=choices.directed, seed=choices.seed)
 
 
-def fitted(ties: Ties, recipe: Recipe, method: Method | None = None, earlier: IntArray | None = None) -> Parts:
-    """Fit each component by the recipe's method, or by a `method` that goes on from the nodes' `earlier` numbers."""
+def fitted(ties: Ties, recipe: Recipe, method: Method | None = None) -> Parts:
+    """Fit each component by the recipe's method, or by a `method` that goes on from an earlier fit."""
     graph = ties.graph
     if recipe.name == "likelihood":  # cluster-net's needs follow from its scales, and it checks them itself
         nodes, edges = graph.node_count, graph.adjacency.nnz // 2
         work = f"Fitting {nodes:,} nodes and {edges:,} edges"
         needed = peak_bytes(nodes, edges, ties.evidence.directions)
         require_memory(needed, work, "Fit a part of the graph, or use a larger machine.")
-    options = replace(recipe.options, marks=ties.marks, earlier=earlier)
+    options = replace(recipe.options, marks=ties.marks, nodes=np.arange(graph.node_count) if method else None)
     geometry, finding, components = fit_components(graph, method or recipe.method, options)
     report = Report(
         **vars(finding),

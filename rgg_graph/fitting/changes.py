@@ -13,9 +13,20 @@ from rgg_graph.fitting.afresh import Parts
 
 
 class Changes(NamedTuple):
-    """`later` is each old node's new number, or ABSENT. `counts` are those of an `Update`."""
+    """The nodes and the edges that two graphs share.
 
+    Attributes:
+        earlier: Each new node's old number, or ABSENT.
+        later: Each old node's new number, or ABSENT.
+        seen: The edges that are in both, and that the old fit saw, in the new numbers.
+        lost: How many of its old edges each new node no longer has, to nodes that stayed.
+        counts: Those of an `Update`.
+    """
+
+    earlier: IntArray
     later: IntArray
+    seen: sparse.csr_array
+    lost: IntArray
     counts: dict[str, int]
 
 
@@ -27,7 +38,9 @@ def changes(before: Parts, new: Graph, earlier: IntArray) -> Changes:
     sources, targets = (later[ends] for ends in before.graph.joined)
     rows = np.minimum(sources, targets) != ABSENT
     ends = sources[rows], targets[rows]
-    kept = simple_adjacency(new.node_count, *ends) * new.adjacency
+    old = simple_adjacency(new.node_count, *ends)
+    kept = old * new.adjacency
+    lost = np.diff(old.indptr) - np.diff(kept.indptr)
     reweighted, evidence = 0, before.report.evidence
     if evidence.weights != "absent" or evidence.directions or new.weights is not None:
         difference = _totals(new, new.joined, _values(new), evidence) != _totals(
@@ -41,7 +54,10 @@ def changes(before: Parts, new: Graph, earlier: IntArray) -> Changes:
         "edges_removed": int(before.report.components.edges.sum()) - kept.nnz // 2,
         "weights_changed": reweighted,
     }
-    return Changes(later, counts)
+    if placed := before.geometry.placed:
+        fitted = (np.arange(len(before.graph.sources)) < placed.first_row)[before.graph.edge_rows][rows]
+        kept = kept * simple_adjacency(new.node_count, ends[0][fitted], ends[1][fitted])
+    return Changes(earlier, later, kept, lost, counts)
 
 
 def _values(graph: Graph) -> np.ndarray:

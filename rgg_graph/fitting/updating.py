@@ -14,7 +14,7 @@ from rgg_graph.core.graph import Graph
 from rgg_graph.core.ids import ABSENT, id_array
 from rgg_graph.core.places import NO_UNIT, Anchors
 from rgg_graph.core.progress import stage
-from rgg_graph.core.report import Evidence, Report, Update
+from rgg_graph.core.report import Report, Update
 from rgg_graph.fitting.afresh import Parts, fitted, read_evidence
 from rgg_graph.fitting.anchoring import anchored
 from rgg_graph.fitting.changes import changes
@@ -44,28 +44,35 @@ def updated(
         )
     ties = read_evidence(given, recipe)
     with stage("Comparing the graphs"):
-        later, counts = changes(before, ties.graph, earlier)
+        changed = changes(before, ties.graph, earlier)
+    if (
+        report.choices
+        and geometry.placed is None
+        and not any(changed.counts.values())
+        and (np.diff(earlier) == 1).all()
+    ):
+        return Parts(ties.graph, geometry, replace(report, update=Update(False, "Nothing has changed.")))
     if isinstance(geometry, Anchored):
-        anchors, absent = _anchors_now(graph, geometry, ties.graph, later)
-    continuation = Continuation(before, recipe, _why_afresh(report, ties.evidence))
+        anchors, absent = _anchors_now(graph, geometry, ties.graph, changed.later)
+    continuation = Continuation(before, recipe, changed, _why_afresh(report))
     method = Method(continuation.one, recipe.method.many and continuation.many)
-    after = fitted(ties, recipe, method, earlier)
+    after = fitted(ties, recipe, method)
     if isinstance(geometry, Anchored):
         after = anchored(after, anchors)
         after = after._replace(geometry=replace(after.geometry, absent=absent))
     return Parts(
         after.graph,
-        replace(after.geometry, bearings=carried_bearings(geometry, later, after.geometry)),
+        replace(after.geometry, bearings=carried_bearings(geometry, changed.later, after.geometry)),
         replace(
             after.report,
             unit=report.unit,
             sparsity=after.report.sparsity or report.sparsity,
-            update=Update(*continuation.outcome, **counts),
+            update=Update(*continuation.outcome, **changed.counts),
         ),
     )
 
 
-def _why_afresh(report: Report, evidence: Evidence) -> str | None:
+def _why_afresh(report: Report) -> str | None:
     """Return why no component can go on from the old fit, or None."""
     if report.method != "likelihood":
         return "cluster-net has no state to go on from"

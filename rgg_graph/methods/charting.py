@@ -26,7 +26,7 @@ def lay_out(geometry: Patchwork, dimensions: int) -> FloatArray:
 
     A component that was not fitted is drawn as a regular polygon.
     """
-    bearings = geometry.bearings or (None if geometry.placed is None else take_bearings(geometry))
+    bearings = geometry.bearings or (geometry.placed and take_bearings(geometry))
     gap = geometry.edge_length * geometry.scale
     return _drawn(geometry.component, geometry.fitted, geometry.distances, dimensions, gap, bearings)
 
@@ -34,8 +34,8 @@ def lay_out(geometry: Patchwork, dimensions: int) -> FloatArray:
 def take_bearings(geometry: Patchwork) -> Bearings:
     """Return where some nodes of each fitted component are drawn. Nodes placed since have no say in the frame."""
     nodes = np.arange(len(geometry.component), dtype=np.int32)
-    if geometry.placed is not None:
-        nodes = nodes[~geometry.placed]
+    if geometry.placed:
+        nodes = nodes[~geometry.placed.nodes]
     labels = geometry.component[nodes]
     component, fitted = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels], geometry.fitted[nodes]
     bearings = geometry.bearings and geometry.bearings._replace(nodes=np.searchsorted(nodes, geometry.bearings.nodes))

@@ -73,7 +73,7 @@ def fit_components(graph: Graph, method: Method, options: Options) -> tuple[Patc
         add(nodes if fit.order is None else nodes[fit.order], fit.geometry)
         if len(parts) == 1:
             finding = fit.finding
-            if options.link or options.earlier is not None:  # or it is the unit
+            if options.link or options.nodes is not None:  # or it is the unit
                 step = 1 if options.link else 1 + among.nnz // _EDGES_FOR_A_MEAN
                 ends = (local[nodes][end[::step]] for end in edge_ends(among))
                 edge_length = float(fit.geometry.distances(*ends).mean())

@@ -49,7 +49,7 @@ class Options:
         side: Each node's side, if the graph has two.
         keys: `Graph.keys`.
         marks: The weights and directions, if any inform.
-        earlier: In an update, each node's number in the earlier graph, or ABSENT.
+        nodes: In an update, each node's number in the whole graph; otherwise None.
     """
 
     link: Link | None = None
@@ -60,15 +60,15 @@ class Options:
     side: BoolArray | None = None
     keys: IntArray = field(default_factory=lambda: np.empty(0, np.int64))
     marks: Marks | None = None
-    earlier: IntArray | None = None
+    nodes: IntArray | None = None
 
     def among(self, nodes: IntArray) -> "Options":
         """Return the options for the part of the graph among these nodes, which are in rising order."""
         if len(nodes) == len(self.keys):
             return self
         marks = self.marks and self.marks.part(lambda matrix: matrix[nodes][:, nodes])
-        side, earlier = (None if values is None else values[nodes] for values in (self.side, self.earlier))
-        return replace(self, side=side, keys=self.keys[nodes], marks=marks, earlier=earlier)
+        side, numbers = (None if values is None else values[nodes] for values in (self.side, self.nodes))
+        return replace(self, side=side, keys=self.keys[nodes], marks=marks, nodes=numbers)
 
 
 @dataclass(frozen=True, eq=False)

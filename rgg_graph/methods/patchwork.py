@@ -19,6 +19,13 @@ class Bearings(NamedTuple):
     points: FloatArray
 
 
+class Placed(NamedTuple):
+    """What the fit has not seen: whether each node was placed after it, and the graph's rows from `first_row` on."""
+
+    nodes: BoolArray
+    first_row: int
+
+
 @dataclass(frozen=True, eq=False)
 class Patchwork(Geometry):
     """Distances are 0 from a node to itself and infinite between components.
@@ -30,7 +37,7 @@ class Patchwork(Geometry):
         edge_length: The mean length of a fitted edge, given to every pair in a component too small to fit.
         side: Each node's side, 0 or 1, or NO_SIDE in a component without sides; None if no component has them.
         chance_within_a_side: The chance of an edge between two nodes of one side, wherever they are.
-        placed: Whether each node was placed after the fit, which has not seen its edges; None if none was.
+        placed: What was added after the fit, or None.
         bearings: What keeps the coordinates in the frame of an earlier result; None for a first fit.
     """
 
@@ -41,7 +48,7 @@ class Patchwork(Geometry):
     edge_length: float
     side: IntArray | None = None
     chance_within_a_side: float = 0.0
-    placed: BoolArray | None = None
+    placed: Placed | None = None
     bearings: Bearings | None = None
 
     @property

@@ -1,5 +1,6 @@
 """The likelihood method: coarsen, choose, refine, judge, measure. A few graphs get hop counts instead."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -33,26 +34,29 @@ _CLIQUES = "The graph is made of cliques, which no manifold places better than h
 _HOPS_WIN = "No manifold does clearly better than hop counts on this thin graph, so its distances are hop counts."
 
 
-def fit_likelihood(adjacency: sparse.csr_array, options: Options) -> Fit:
-    """Fit one connected graph."""
+def fit_likelihood(
+    adjacency: sparse.csr_array, options: Options, steps: Callable[[sparse.csr_array, Options], Fit] | None = None
+) -> Fit:
+    """Fit one connected graph: its ordinary nodes by the five steps, or by other `steps`, and then any supernodes."""
+    steps = steps or five_steps
     if options.link:
         require_enough_pairs(adjacency, options.link, options.sparsity)
     ordinary = ordinary_nodes(adjacency, options.side)
     if len(ordinary) == adjacency.shape[0]:
-        return _fit(adjacency, options)
-    fit = _fit(adjacency[ordinary][:, ordinary], options.among(ordinary))
+        return steps(adjacency, options)
+    fit = steps(adjacency[ordinary][:, ordinary], options.among(ordinary))
     return tethered(adjacency, ordinary, fit, keep_unit=options.link is not None)
 
 
 def fit_many(adjacency: sparse.csr_array, component: IntArray, edge_length: float, options: Options) -> Geometry:
     """Fit many small components together, and give their edges this mean length."""
     rng = np.random.default_rng(options.seed)
-    observed = hold_out(_observed(adjacency, options), options.keys, rng)
+    observed = hold_out(observed_in(adjacency, options), options.keys, rng)
     geometry = fit_small(observed, component, options.dimension or 2, rng)
     return replace(geometry, scale=edge_length / mean_edge_length(adjacency, geometry))
 
 
-def _observed(adjacency: sparse.csr_array, options: Options) -> Observed:
+def observed_in(adjacency: sparse.csr_array, options: Options) -> Observed:
     return Observed(adjacency, side=options.side, marks=options.marks)
 
 
@@ -66,11 +70,11 @@ class _Judged(NamedTuple):
     figures: HeldOut
 
 
-def _fit(adjacency: sparse.csr_array, options: Options) -> Fit:
+def five_steps(adjacency: sparse.csr_array, options: Options) -> Fit:
     rng = np.random.default_rng(options.seed)
     with stage("Looking for geometry"):
         order = neighbourly_order(adjacency)  # or every edge of a large graph would miss the cache
-        observed = hold_out(_observed(adjacency, options).among(order), options.keys[order], rng)
+        observed = hold_out(observed_in(adjacency, options).among(order), options.keys[order], rng)
         spectrum = slow_modes(observed.strengths, rng)
         sign = examine(observed, spectrum, rng, options.require_geometry)
     if adjacency.nnz / 2 < FEWEST_EDGES_A_NODE * observed.node_count:
@@ -79,13 +83,13 @@ def _fit(adjacency: sparse.csr_array, options: Options) -> Fit:
         fit = _hop_fit(observed.whole, options, _CLIQUES, rng)
     elif sign is Sign.TOO_SMALL or observed.held_count < FEWEST_HELD:
         small = fit_small(observed, np.zeros(observed.node_count, np.int32), options.dimension or 2, rng)
-        fit = _even_if_thin(observed.whole, _unjudged_fit(observed.whole, small, options, TOO_SMALL, rng), options, rng)
+        fit = even_if_thin(observed.whole, _unjudged_fit(observed.whole, small, options, TOO_SMALL, rng), options, rng)
     else:
         judged = _choose_and_judge(observed, spectrum, options.dimension or (2 if sign is Sign.NONE else None), rng)
         whole = observed.whole
         del observed, spectrum  # which are as large as the graph
         fit = _refine_and_measure(whole, judged, options, rng) if judged else _hop_fit(whole, options, _HOPS_WIN, rng)
-        fit = _even_if_thin(whole, fit, options, rng)
+        fit = even_if_thin(whole, fit, options, rng)
     if sign is Sign.NONE:
         fit = replace(fit, finding=replace(fit.finding, verdict="none", reason=NO_GEOMETRY))
     return replace(fit, order=order)
@@ -117,7 +121,7 @@ def _refine_and_measure(whole: Observed, judged: _Judged, options: Options, rng:
     return Fit(Ensemble.in_unit_of(surface, others, whole.adjacency) if others else surface, finding)
 
 
-def _even_if_thin(whole: Observed, fit: Fit, options: Options, rng: Generator) -> Fit:
+def even_if_thin(whole: Observed, fit: Fit, options: Options, rng: Generator) -> Fit:
     if whole.marks or not (is_thin(whole) and isinstance(fit.geometry, Surface)):
         return fit
     if agrees_with_hops(whole, fit.geometry, rng):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.random import Generator
 from scipy import sparse
 
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
@@ -80,6 +81,13 @@ class Tethered(Geometry):
         return self.scale * np.column_stack([self.core.embedding()[self.hosts], np.sqrt(self.slack)])
 
 
+def central(geometry: Geometry, nodes: IntArray, rng: Generator) -> tuple[int, float]:
+    """Return the most central of some nodes, and their mean squared distance from their middle."""
+    nodes = subsample(nodes, _NEIGHBOURS_TRIED, rng)
+    squares = geometry.distances(nodes.repeat(len(nodes)), np.tile(nodes, len(nodes))).reshape(len(nodes), -1) ** 2
+    return nodes[squares.mean(axis=1).argmin()], squares.mean() / 2 + np.finfo(float).eps
+
+
 def tethered(adjacency: sparse.csr_array, ordinary: IntArray, fit: Fit, keep_unit: bool) -> Fit:
     """Extend a fit of the `ordinary` nodes to all. Unless `keep_unit`, the mean of all edges then has length 1."""
     count, core, rng = adjacency.shape[0], fit.geometry, np.random.default_rng(0)
@@ -88,9 +96,7 @@ def tethered(adjacency: sparse.csr_array, ordinary: IntArray, fit: Fit, keep_uni
     chances = np.where(hosts < 0, np.diff(adjacency.indptr) / (count - 1), 0)
     for node in np.flatnonzero((hosts < 0) & (adjacency @ (hosts >= 0) > 0)):
         around = adjacency[[node]].indices
-        around = hosts[subsample(around[chances[around] == 0], _NEIGHBOURS_TRIED, rng)]
-        squares = core.distances(around.repeat(len(around)), np.tile(around, len(around))).reshape(len(around), -1) ** 2
-        hosts[node], slack[node] = around[squares.mean(axis=1).argmin()], squares.mean() / 2 + np.finfo(float).eps
+        hosts[node], slack[node] = central(core, hosts[around[chances[around] == 0]], rng)
     # Nodes that only supernodes connect could be anywhere.
     widest = slack.argmax()
     slack[hosts < 0], hosts[hosts < 0] = slack[widest], hosts[widest]

@@ -13,7 +13,8 @@ from rgg_graph.methods.geometry import Geometry
 from rgg_graph.methods.likelihood.inference.ensemble import Ensemble
 from rgg_graph.methods.likelihood.inference.even_edges import EvenEdges
 from rgg_graph.methods.likelihood.inference.hop_counts import HopCounts
-from rgg_graph.methods.likelihood.inference.surface import NO_SWELLS, Surface, Weights
+from rgg_graph.methods.likelihood.inference.misfits import Misfits
+from rgg_graph.methods.likelihood.inference.surface import NO_SWELLS, State, Surface, Weights
 from rgg_graph.methods.likelihood.manifold.curved import Curved
 from rgg_graph.methods.likelihood.manifold.geodesics import Detours
 from rgg_graph.methods.likelihood.manifold.interface import Manifold
@@ -60,11 +61,14 @@ def _write_surface(surface: Surface) -> Record:
         "reaches": surface.reaches if len(surface.reaches) else None,
         "weights": (weights := surface.weights)
         and take(weights, "effects cuts relative tops") | {"link": _write_link(weights.link)},
+        "state": (state := surface.state)
+        and state._asdict() | {"link": _write_link(state.link), "misfits": state.misfits._asdict()},
         "points": surface.points[:, : manifold.axis_count],
         "link": _write_link(surface.link),
         "manifold": {
             "kind": manifold.name,
             "dimension": manifold.dimension,
+            "cells": manifold.cell_count,
             "link_follows_geodesics": manifold.wide,
             "radii": np.array(getattr(manifold, "radii", ()), float),
             "detours": detours and take(detours, "ratios landmarks weights"),
@@ -90,7 +94,23 @@ def _read_surface(stored: Fields, count: int) -> Surface:
         swells=stored.floats("swells", count, None, dtype=np.float32) if stored.has("swells") else NO_SWELLS,
         reaches=reaches,
         weights=_read_weights(stored.record("weights"), count, len(reaches) > 0) if stored.has("weights") else None,
+        state=_read_state(stored.record("state"), stored.has("weights")) if stored.has("state") else None,
     )
+
+
+def _read_state(stored: Fields, has_weights: bool) -> State:
+    state = State(
+        link=_read_link(stored.record("link")),
+        effect_variance=stored.size("effect_variance"),
+        all_short=stored.value("all_short", bool),
+        misfits=Misfits(*map(stored.record("misfits").number, Misfits._fields)),
+        coupling=stored.number("coupling"),
+        weight_variance=stored.size("weight_variance"),
+        shares=stored.floats("shares", (LEVELS + 1) * has_weights),
+        changed=stored.size("changed"),
+    )
+    stored.require(state.weight_variance > 0 or not has_weights, "weight_variance")
+    return state
 
 
 def _write_link(link: LearnedLink) -> Record:
@@ -115,9 +135,10 @@ def _read_manifold(stored: Fields, points: np.ndarray) -> Manifold:
     kind = stored.kind({"flat": Flat, "sphere": Sphere, "torus": Torus, "curved": Curved})
     dimension, wide = stored.value("dimension", int), stored.value("link_follows_geodesics", bool)
     stored.require(0 < dimension <= points.shape[1], "dimension")
+    stored.require((cells := stored.value("cells", int) if stored.has("cells") else 0) >= 0, "cells")
     if kind is Curved:
-        return Curved(dimension, wide=wide, detours=_read_detours(stored.record("detours"), len(points)))
-    manifold = kind(dimension, wide=wide)
+        return Curved(dimension, cells, wide, _read_detours(stored.record("detours"), len(points)))
+    manifold = kind(dimension, cells, wide)
     stored.require(manifold.axis_count <= points.shape[1], "dimension")
     if not isinstance(manifold, Sphere | Torus):
         return manifold

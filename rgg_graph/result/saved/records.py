@@ -10,7 +10,7 @@ from rgg_graph.core.arrays import MOST_COORDINATES
 from rgg_graph.core.graph import Graph
 from rgg_graph.core.report import Components, Evidence, HeldOut, Reading, Report, Verdict
 from rgg_graph.fitting.anchoring import anchor_report
-from rgg_graph.methods.patchwork import NO_SIDE, NOT_FITTED, Bearings, Patchwork
+from rgg_graph.methods.patchwork import NO_SIDE, NOT_FITTED, Bearings, Patchwork, Placed
 from rgg_graph.result.saved.fields import Fields
 from rgg_graph.result.saved.geometries import read_curve, read_geometry, take, write_curve, write_geometry
 from rgg_graph.result.saved.history import read_choices, read_update, write_history
@@ -27,8 +27,9 @@ def write_records(graph: Graph, geometry: Patchwork, report: Report) -> dict[str
             # A file goes by names alone if they are numbers, since its reader could not say which are meant.
             "vertex_numbers": None if graph.has_numbers_for_ids else graph.vertex_numbers,
         },
-        "geometry": take(geometry, "component part local edge_length side chance_within_a_side placed")
+        "geometry": take(geometry, "component part local edge_length side chance_within_a_side")
         | {"parts": list(map(write_geometry, geometry.parts))}
+        | {"placed": geometry.placed and take(geometry.placed, "nodes first_row")}
         | {"bearings": geometry.bearings and take(geometry.bearings, "nodes points")},
         "anchors": write_anchored(geometry) if isinstance(geometry, Anchored) else None,
         "report": take(report, "verdict reason dimension shape hubs sparsity method unit")
@@ -96,9 +97,15 @@ def _read_patchwork(stored: Fields, count: int) -> Patchwork:
         stored.size("edge_length"),
         stored.indices("side", 2, count, least=NO_SIDE, dtype=np.int8) if stored.has("side") else None,
         stored.size("chance_within_a_side"),
-        stored.array("placed", "b", count) if stored.has("placed") else None,
+        _read_placed(stored.record("placed"), count) if stored.has("placed") else None,
         _read_bearings(stored.record("bearings"), part) if stored.has("bearings") else None,
     )
+
+
+def _read_placed(stored: Fields, count: int) -> Placed:
+    placed = Placed(stored.array("nodes", "b", count), stored.value("first_row", int))
+    stored.require(not placed.nodes.all() and placed.first_row > 0, "nodes")
+    return placed
 
 
 def _read_bearings(stored: Fields, part: np.ndarray) -> Bearings:

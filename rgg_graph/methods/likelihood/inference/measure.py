@@ -9,8 +9,9 @@ from scipy.special import expit
 from rgg_graph.core.arrays import FloatArray
 from rgg_graph.core.progress import stage
 from rgg_graph.methods.likelihood.inference import standard_errors
+from rgg_graph.methods.likelihood.inference.misfits import misfits_of
 from rgg_graph.methods.likelihood.inference.strays import hedged
-from rgg_graph.methods.likelihood.inference.surface import Surface, Weights
+from rgg_graph.methods.likelihood.inference.surface import State, Surface, Weights
 from rgg_graph.methods.likelihood.model.link import LearnedLink
 from rgg_graph.methods.likelihood.model.observed import Observed
 from rgg_graph.methods.likelihood.model.predictor import OFFSETS
@@ -42,9 +43,15 @@ def refine_on_all_edges(whole: Observed, parameters: Parameters, slow: bool, rng
         parameters = refine(whole, parameters, rng, _SLOW_ROUNDS if slow else int(parameters.hubs))
         for _ in range(_ROUNDS_WITH_REACHES * whole.directed):
             parameters = descended(begin_round(whole, parameters, rng, _LAST_RATE), sweeps=_SWEEPS_WITH_REACHES)
-        last = begin_round(whole, relocated(whole, parameters, rng), rng, _LAST_RATE)
-        parameters, doubts = hedged(last, shrunk(whole, descended(last, sweeps=_LAST_SWEEPS)))
-        return Final(begin_round(whole, parameters.rescaled(whole), rng, drawn=last.sample), doubts)
+        return last_round(whole, parameters, rng)
+
+
+def last_round(
+    whole: Observed, parameters: Parameters, rng: Generator, rate: float = _LAST_RATE, sweeps: int = _LAST_SWEEPS
+) -> Final:
+    last = begin_round(whole, relocated(whole, parameters, rng), rng, rate)
+    parameters, doubts = hedged(last, shrunk(whole, descended(last, sweeps=sweeps)))
+    return Final(begin_round(whole, parameters.rescaled(whole), rng, drawn=last.sample), doubts)
 
 
 def measure(final: Final, rng: Generator) -> Surface:
@@ -63,7 +70,17 @@ def measure(final: Final, rng: Generator) -> Surface:
             swells=standard_errors.swells(fit),
             reaches=fit.parameters.reaches,
             weights=_weights(fit),
+            state=_state(fit),
         )
+
+
+def _state(fit: Round) -> State:
+    whole, parameters = fit.observed, fit.parameters
+    state = State(parameters.link, parameters.effect_variance, whole.all_short, misfits_of(fit))
+    if not (parameters.levels and whole.scale):
+        return state
+    levels = parameters.levels
+    return state._replace(coupling=levels.coupling, weight_variance=levels.variance, shares=whole.scale.shares)
 
 
 def _weights(fit: Round) -> Weights | None:

@@ -13,6 +13,7 @@ from rgg_graph.core.arrays import FloatArray, IntArray
 from rgg_graph.core.compiled import chunks, in_parallel
 from rgg_graph.core.report import LinkCurve
 from rgg_graph.methods.geometry import Geometry
+from rgg_graph.methods.likelihood.inference.misfits import Misfits
 from rgg_graph.methods.likelihood.manifold.interface import Manifold
 from rgg_graph.methods.likelihood.model.levels import two_sided_tails
 from rgg_graph.methods.likelihood.model.link import DISTANCES, LearnedLink
@@ -35,6 +36,28 @@ class Weights(NamedTuple):
     tops: FloatArray
 
 
+class State(NamedTuple):
+    """What else it takes to go on with a fit.
+
+    Attributes:
+        link: The link that it descended under.
+        all_short: As in `Observed`.
+        misfits: Those of the fit whose model held-out edges chose.
+        coupling: With weights, as in `LevelModel`; so is `weight_variance`.
+        shares: With weights, as in `Scale`.
+        changed: The shares of the edges that each update since that fit has changed, added up.
+    """
+
+    link: LearnedLink
+    effect_variance: float
+    all_short: bool
+    misfits: Misfits
+    coupling: float = 0.0
+    weight_variance: float = 0.0
+    shares: FloatArray = NO_VALUES
+    changed: float = 0.0
+
+
 @dataclass(frozen=True, eq=False)
 class Surface(Geometry):
     """Points on a manifold, in the fit's own unit.
@@ -47,6 +70,7 @@ class Surface(Geometry):
         swells: The relative error of lengths around each node, in some independent ways, (nodes, ways); or empty.
         reaches: The log of each node's reach; empty without directions.
         weights: What it expects of the weights, if they were used.
+        state: None if it was read from a file that does not hold it.
     """
 
     manifold: Manifold
@@ -60,6 +84,7 @@ class Surface(Geometry):
     swells: FloatArray = field(default_factory=lambda: NO_SWELLS)
     reaches: FloatArray = field(default_factory=lambda: NO_VALUES)
     weights: Weights | None = None
+    state: State | None = None
 
     def distances(self, sources: IntArray, targets: IntArray) -> FloatArray:
         """The mean of the distance over the errors of both ends: a sideways error can only lengthen it."""

@@ -1,5 +1,6 @@
 """Overlapping cells that cover a cloud of points."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from rgg_graph.methods.simd import dot, lanes_of, load, minus
 _CANDIDATES_A_CENTRE = 24
 # Up to this many points are quicker to try one by one than to split again.
 LEAF_SIZE = 12
+# A grid on the three widest axes is hashed, by these primes, into a table that stays in the cache.
+_GRID_STEPS, _GRID_SLOTS, _POINTS_FOR_A_SPREAD = (1, 1021, 524_827), 1 << 20, 1000
 
 
 class Cells(NamedTuple):
@@ -72,6 +75,22 @@ def _lloyd(points: FloatArray, centres: FloatArray, steps: int) -> FloatArray:
 def tree_order(points: FloatArray) -> IntArray:
     """Return an order of the points in which every halving of the list is a cut through space."""
     return cKDTree(points, leafsize=LEAF_SIZE // 2, compact_nodes=False).indices.astype(np.int32)
+
+
+def within_reach(points: FloatArray, centres: FloatArray, radius: float) -> IntArray:
+    """Return the points within `radius` of any centre. A hashed grid rules most out, far sooner than a tree could."""
+    axes = np.argsort(-points[:: 1 + len(points) // _POINTS_FOR_A_SPREAD].var(axis=0))[: len(_GRID_STEPS)]
+
+    def keys(rows: FloatArray) -> IntArray:
+        return sum(
+            np.floor(rows[:, axis] / radius).astype(np.int32) * step
+            for axis, step in zip(axes, _GRID_STEPS, strict=True)
+        )
+
+    marked, shifts = np.zeros(_GRID_SLOTS, bool), np.array(list(product((-1, 0, 1), repeat=len(axes)))) @ _GRID_STEPS
+    marked[(keys(centres)[:, None] + shifts) & _GRID_SLOTS - 1] = True
+    near = np.flatnonzero(marked[keys(points) & _GRID_SLOTS - 1])
+    return near[np.isfinite(cKDTree(centres).query(points[near], distance_upper_bound=radius)[0])]
 
 
 def subsample(rows: FloatArray, count: int, rng: Generator) -> FloatArray:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from rgg_graph.core.arrays import FloatArray
+from rgg_graph.core.arrays import FloatArray, IntArray
 from rgg_graph.methods.likelihood.manifold.cells import cover
 from rgg_graph.methods.likelihood.manifold.geodesics import Detours, landmark_geodesics, measure_detours
 from rgg_graph.methods.likelihood.manifold.interface import Manifold, Settled
@@ -56,6 +56,14 @@ class Curved(Manifold):
     def measured(self, settled: Settled, edge_count: int, rng: Generator) -> Self:
         count = min(_MOST_LANDMARKS, int(2.2 * np.sqrt(edge_count)), len(settled.points) // 3 + 8)
         return self._with_detours(settled, count, rng)
+
+    def grown(self, points: FloatArray, beside: IntArray) -> Self:
+        """A geodesic's ratio to its chord hardly changes from one point to the next."""
+        assert self.detours
+        landmarks, weights = (
+            np.vstack([rows, rows[beside]]) for rows in (self.detours.landmarks, self.detours.weights)
+        )
+        return replace(self, detours=Detours(self.detours.ratios, landmarks, weights))
 
     def _with_detours(self, settled: Settled, count: int, rng: Generator) -> Self:
         landmarks = landmark_geodesics(settled.points, settled.frames, count, rng)

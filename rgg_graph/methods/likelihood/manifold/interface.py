@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.random import Generator
 
-from rgg_graph.core.arrays import FloatArray
+from rgg_graph.core.arrays import FloatArray, IntArray
 from rgg_graph.methods.likelihood.manifold.cells import Cells, cover
 from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Pairs, squared_lengths
 
@@ -49,8 +49,12 @@ class Manifold(ABC):
 
     def sized_for(self, points: FloatArray) -> Self:
         """Return the manifold with the resolution that suits these points, whose median edge has length 1."""
-        cells = int(np.clip(len(points) / _NODES_A_CELL, _FEWEST_CELLS, _MOST_CELLS))
-        return replace(self, cell_count=self.cell_count or cells, wide=bool(points.var(axis=0).sum() < _WIDE_RADIUS**2))
+        return replace(self.with_cells(len(points)), wide=bool(points.var(axis=0).sum() < _WIDE_RADIUS**2))
+
+    def with_cells(self, node_count: int) -> Self:
+        """Return the manifold with the usual number of cells for so many nodes, unless it has a number already."""
+        cells = int(np.clip(node_count / _NODES_A_CELL, _FEWEST_CELLS, _MOST_CELLS))
+        return replace(self, cell_count=self.cell_count or cells)
 
     def settle(self, points: FloatArray, rng: Generator) -> Settled:
         """Put points that have moved back on the manifold, which may change to suit them."""
@@ -60,6 +64,10 @@ class Manifold(ABC):
 
     def measured(self, settled: Settled, edge_count: int, rng: Generator) -> Self:
         """Return the manifold ready to give any geodesic."""
+        return self
+
+    def grown(self, points: FloatArray, beside: IntArray) -> Self:
+        """Return the `measured` manifold with more points, each of which lies `beside` an earlier one."""
         return self
 
     @property

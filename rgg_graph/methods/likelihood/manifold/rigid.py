@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from rgg_graph.core.arrays import FloatArray
+from rgg_graph.core.arrays import FloatArray, IntArray
 from rgg_graph.methods.likelihood.manifold.interface import Manifold, Settled
 from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Pairs, squared_lengths
 
@@ -133,6 +133,9 @@ class Torus(_Round):
     def at(self, radii: tuple[float, ...], points: FloatArray) -> Self:
         angles = np.arctan2(points[:, 1 : self.axis_count : 2], points[:, : self.axis_count : 2])
         return replace(self, radii=radii, turns=np.ascontiguousarray(angles.T / np.float32(2 * np.pi)))
+
+    def grown(self, points: FloatArray, beside: IntArray) -> Self:
+        return replace(self, turns=np.hstack([self.turns, self.at(self.radii, points).turns]))
 
     def conformal_fields(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
         """There are none."""

@@ -28,13 +28,26 @@ def id_column(names: Sequence[str]) -> int | None:
 
 def named_coordinates(names: Sequence[str]) -> list[int]:
     """Return the positions of the columns whose names say that they are coordinates."""
-    degrees = sorted(_named(names, _LATITUDE) + _named(names, _LONGITUDE))
-    return degrees or [column for column, name in enumerate(names) if plain(name) in AXES]
+    north, east = _degrees(names)
+    return sorted(north + east) or _axes(names)
+
+
+def _degrees(names: Sequence[str]) -> tuple[list[int], list[int]]:
+    """Return the columns of latitudes and of longitudes. The word in long_name means a longitude only at a pinch."""
+    north, exact = _named(names, _LATITUDE), [column for column, name in enumerate(names) if plain(name) in _LONGITUDE]
+    return north, exact or _named(names, _LONGITUDE - {"long"}) or (_named(names, {"long"}) if north else [])
+
+
+def _axes(names: Sequence[str]) -> list[int]:
+    """Return the columns x, y and z in that order, which is a database's. They may be named like x_km and y_km."""
+    exact = [column for axis in AXES for column, name in enumerate(names) if plain(name) == axis]
+    x, y, z = (_named(names, {axis}) for axis in AXES)
+    return x + y + z if not exact and len(x) == len(y) == 1 and x != y else exact
 
 
 def coordinate_columns(names: Sequence[str], columns: Sequence[Any], separator: str | None) -> tuple[Frame, list[int]]:
     """Return the frame and the positions of its columns: those named so, or else all that hold numbers."""
-    north, east = _named(names, _LATITUDE), _named(names, _LONGITUDE)
+    north, east = _degrees(names)
     if (north or east) and (len(north) != 1 or len(east) != 1 or north == east):
         raise InputError(
             f"The anchors need one column of latitudes and one of longitudes, but have {listed(names)}. "
@@ -58,6 +71,10 @@ def coordinate_columns(names: Sequence[str], columns: Sequence[Any], separator: 
             f"The anchors' coordinates are {listed(found)}. If {listed(others)} holds one too, name it x, y or z.",
             stacklevel=2,
         )
+    if not named and len(chosen) == MOST_AXES:
+        warnings.warn(
+            f"Took {listed(found)} for the anchors' coordinates. If one is not, name the others x and y.", stacklevel=2
+        )
     return Frame(found, chosen.index(north[0]) if north else None), chosen
 
 
@@ -73,6 +90,8 @@ def _named(names: Sequence[str], words: set[str]) -> list[int]:
 
 def is_numeric(cells: Any, separator: str | None) -> bool:
     """Return whether the first cells are mostly numbers. A typing error must be reported, and not hide its column."""
+    if str(getattr(cells, "dtype", None) or getattr(cells, "type", None)).startswith("bool"):
+        return False
     try:
         return not np.isnan(as_numbers(cells, separator)).all()
     except NotANumberError:

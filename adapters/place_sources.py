@@ -40,6 +40,10 @@ def as_places(anchors: Any) -> Places:
 
 def _from_mapping(anchors: Any) -> Places:
     ids, positions = list(anchors.keys()), [position for _, position in anchors.items()]
+    positions = [
+        dict(each) if isinstance(each, pd.Series) and each.index.inferred_type == "string" else each
+        for each in positions
+    ]
     if positions and all(isinstance(position, Mapping) for position in positions):
         keys = list(dict.fromkeys(key for position in positions for key in position))
         return Places.of(ids, list(map(str, keys)), [[position.get(key) for position in positions] for key in keys])

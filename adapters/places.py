@@ -46,9 +46,14 @@ class Places:
         """Take the coordinates among some columns. A row without any is a node whose position is not known."""
         ids, (frame, chosen) = id_array(ids), coordinate_columns(names, columns, separator)
         coordinates = np.empty((len(ids), len(chosen)))
+        cells = [columns[column] for column in chosen]
+        if separator:
+            from rgg_graph.adapters.files.place_notation import with_notation_settled
+
+            cells = with_notation_settled(cells, frame.is_earth)
         for axis, column in enumerate(chosen):
             try:
-                coordinates[:, axis] = as_numbers(columns[column], separator)
+                coordinates[:, axis] = as_numbers(cells[axis], separator)[: len(ids)]
             except NotANumberError as error:
                 raise InputError(
                     f"The anchor {ids.item(error.row)!r} has {error.cell!r:.40} for {names[column]!r}, which "
@@ -124,6 +129,7 @@ class Places:
             advice = "It has {1!r} for {0!r}: the ids differ in type, letter case or leading zeros.".format(*near)
         else:
             advice = "Correct those rows, or remove them."
+            advice += " If the ids are in another column, name that one node." * (len(unknown) == len(ids))
         return InputError(f"{text} {error} {advice}")
 
 

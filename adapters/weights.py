@@ -111,7 +111,12 @@ def with_weights(graph: Graph, columns: EdgeColumns, weight: Choice) -> Graph:
     if weight is None:
         return graph
     if weight is not True:
-        return _with_column(graph, columns, _named(columns, str(weight)))
+        weighted = _with_column(graph, columns, _named(columns, str(weight)))
+        if weighted.weights is not None and len(weighted.weights) and np.isnan(weighted.weights).all():
+            warnings.warn(
+                f"Every edge lacks a value in {weighted.weight_name!r:.40}, so there are no weights.", stacklevel=2
+            )
+        return weighted
     try:
         if (position := weight_position(columns, weight)) is not None:
             weighted = _with_column(graph, columns, position)
@@ -159,7 +164,7 @@ def _choices(names: Iterable[str]) -> str:
 
 
 def _named(columns: EdgeColumns, name: str) -> int:
-    position = columns.find(name)
+    position = columns.find(name) if name.strip() else None  # a shell's unset variable must not pick row numbers
     if position is None:
         raise no_such_weight(name, columns.numeric())
     if position in columns.ends:

@@ -43,14 +43,19 @@ def _strays(others: pa.Array, node_count: int) -> str | None:
 
 
 def _look_alikes(ids: pa.Array) -> str | None:
+    twins = look_alikes(ids)
+    return f"Some ids differ only in how they are typed, and are separate nodes: {listed(twins)}." if twins else None
+
+
+def look_alikes(ids: pa.Array) -> list[str]:
+    """Return some of the distinct `ids` that differ only in letter case, a final point or the width of letters."""
     folded = pc.ascii_rtrim(ids, ".")
     if pc.all(pc.string_is_ascii(ids)).as_py():
         folded = pc.ascii_lower(folded)
     else:
         folded = pc.utf8_lower(pc.utf8_normalize(folded, "NFKD"))
     if folded.equals(ids) or len(pc.unique(folded)) == len(ids):
-        return None
+        return []
     counts = pc.value_counts(folded)
     shared = counts.field("values").filter(pc.greater(counts.field("counts"), 1))[0]
-    twins = ids.filter(pc.equal(folded, shared)).to_pylist()
-    return f"Some ids differ only in how they are typed, and are separate nodes: {listed(twins)}."
+    return ids.filter(pc.equal(folded, shared)).to_pylist()

@@ -14,7 +14,7 @@ from rgg_graph.core.graph import Graph
 class ReadOptions:
     """The user's choices, as `read_edges` describes them. None leaves a choice to the file.
 
-    `is_header` knows the header of a table that is not one of edges.
+    `is_header` knows the header of a table that is not one of edges, and `group_by` is the column of `fit --group-by`.
     """
 
     source: str | None = None
@@ -27,6 +27,7 @@ class ReadOptions:
     verbatim: bool = False
     weight: Choice = True
     is_header: Callable[[list[str]], bool] | None = None
+    group_by: str | None = None
 
     def __post_init__(self) -> None:
         if (self.source is None) != (self.target is None):

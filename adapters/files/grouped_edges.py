@@ -1,6 +1,7 @@
 """A table of the edges of many graphs, told apart by one column. It waits on disk, and comes back a group at a time."""
 
 import os
+import warnings
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 
 from rgg_graph.adapters.columns import column_position, listed, plain
 from rgg_graph.adapters.files import neo4j_files, tables
+from rgg_graph.adapters.files.doubtful_ids import look_alikes
 from rgg_graph.adapters.files.edge_columns import table_columns, with_third_as_weight
 from rgg_graph.adapters.files.edge_file import ReadOptions
 from rgg_graph.adapters.files.ends import chosen_ends, named_ends, unnamed_ends
@@ -43,10 +45,10 @@ class GroupedEdges:
         if not self._first.num_columns:
             raise InputError("The file holds no edges.")
         names = self._first.column_names
-        if (group := column_position(names, column)) is None:
+        if not column.strip() or (group := column_position(names, column)) is None:
             raise InputError(f"No column {column!r} to group by. The file has: {listed(names)}.")
         self._ends = self._find_ends(self._first, group)
-        self._separator = stream.layout and stream.layout.separator
+        self._separator = stream.layout.separator if stream.layout else None
         columns = table_columns(tables.ends_first(self._first, self._ends), self._ends)
         if stream.layout and tables.declares_weights(stream.layout):
             columns = with_third_as_weight(columns)
@@ -101,6 +103,10 @@ class GroupedEdges:
                     advance(len(part))
         if not self.row_count:
             raise InputError("The file holds no edges.")
+        if not self._options.verbatim and (twins := look_alikes(pa.array(list(self.groups)))):
+            warnings.warn(
+                f"Some names differ only in how they are typed, and are separate groups: {listed(twins)}.", stacklevel=2
+            )
 
     def _edge_rows(self, part: pa.Table) -> pa.Table:
         """Drop the rows that are no edges, and note how many columns are more than a separator at the line's end."""
@@ -129,7 +135,7 @@ class GroupedEdges:
         rows = self.groups[name]
         # With the group's name in it, a row without ends is an error, and is not dropped as blank.
         table = rows.select(range(rows.num_columns - 1)).append_column("", pa.repeat(name, len(rows)))
-        sides = self._stream.layout and tables.declared_sides(self._stream.layout)
+        sides = tables.declared_sides(self._stream.layout) if self._stream.layout else None
         loaded = tables.edge_file(table, (0, 1), self._options, self._stream.has_header, sides)
         columns = replace(loaded.columns, separator=self._separator, own=2)
         weight = (self._options.weight is True or table.column_names[2]) if self.is_weighted else None
@@ -162,7 +168,7 @@ def grouped_edges(
     `check` sees the first rows, as they would be written out, and may refuse them before the rest is read.
     """
     with closing(Spill()) as parts, closing(Spill()) as groups:
-        with streamed(path, options, column) as stream:
+        with streamed(path, replace(options, group_by=column)) as stream:
             edges = GroupedEdges(stream, column, options, parts, groups)
             check(edges.top)
             edges.read()

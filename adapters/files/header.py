@@ -7,7 +7,7 @@ from collections import Counter
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rgg_graph.adapters.columns import are_paired, likely_ends, listed
+from rgg_graph.adapters.columns import are_paired, likely_ends, listed, plain
 from rgg_graph.adapters.files.comments import without_comments
 from rgg_graph.adapters.files.edge_file import ReadOptions
 from rgg_graph.adapters.files.layout import COMMENT_MARKS, WHITESPACE, Layout, cells, names_the_ends
@@ -30,12 +30,18 @@ def split_header(table: pa.Table, layout: Layout, options: ReadOptions) -> tuple
         bare = [first[0].lstrip("#%"), *first[1:]]
         if options.header is not False and (names_the_ends(bare, options) or are_paired(*bare[:2])):
             first = bare
-    if options.header or (options.header is None and names_the_ends(first, options)):
+    if options.header or (options.header is None and (names_the_ends(first, options) or _is_asked_for(first, options))):
         return first, without_comments(table.slice(1), options.comments, layout.separator == WHITESPACE)
     table = without_comments(table, options.comments, layout.separator in (WHITESPACE, "\t"))
     if options.header is None and len(table) > 1 and _starts_with_header(table):
         return _row(table, 0), table.slice(1)
     return _commented_header(layout, options, table.num_columns), table
+
+
+def _is_asked_for(row: list[str], options: ReadOptions) -> bool:
+    """Return whether a row has the name that the user gave for the weights or the groups."""
+    names = (name for name in (options.weight, options.group_by) if isinstance(name, str) and not name.isdecimal())
+    return len(row) > 2 and bool({*map(plain, names)} & {*map(plain, row)} - {""})
 
 
 def _row(table: pa.Table, index: int) -> list[str]:

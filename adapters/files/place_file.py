@@ -14,7 +14,7 @@ from rgg_graph.adapters.files.edge_file import ReadOptions
 from rgg_graph.adapters.files.layout import find_layout
 from rgg_graph.adapters.files.parsing import WrongWidthError, parse
 from rgg_graph.adapters.files.reading import opened, refuse_packed
-from rgg_graph.adapters.files.tables import PARQUET_START, parquet_table
+from rgg_graph.adapters.files.tables import PARQUET_START, parquet_table, without_repeated_header
 from rgg_graph.adapters.files.text_ids import as_text, group_names, printed, tidy_ids
 from rgg_graph.adapters.place_columns import id_column, is_numeric, named_coordinates
 from rgg_graph.adapters.places import Places
@@ -72,12 +72,7 @@ def _table(contents: bytes) -> tuple[pa.Table, str | None]:
 
 def _parsed(contents: bytes, options: ReadOptions) -> tuple[pa.Table, str | None]:
     if re.match(PARQUET_START, contents):
-        table = parquet_table(contents)
-        # pandas stores a frame's index, which is the nodes, as the last column.
-        index = [
-            name for name in (table.schema.pandas_metadata or {}).get("index_columns", ()) if isinstance(name, str)
-        ]
-        return table.select([*index, *(name for name in table.column_names if name not in index)]), None
+        return _with_index_first(parquet_table(contents)), None
     refuse_packed(contents, "anchors")
     if re.match(rb"\s*[\[{<]|\xd0\xcf\x11\xe0", contents):
         raise InputError(f"This is not a table in text. {_EXPECTED}")
@@ -96,7 +91,22 @@ def _parsed(contents: bytes, options: ReadOptions) -> tuple[pa.Table, str | None
         raise InputError(
             f"The first row ({listed(names)}) is no header, so degrees cannot be told from x and y. {_EXPECTED}"
         )
-    return without_notes(rows.slice(1)).rename_columns(names), layout.separator
+    return without_repeated_header(without_notes(rows.slice(1)).rename_columns(names), (0, 1)), layout.separator
+
+
+def _with_index_first(table: pa.Table) -> pa.Table:
+    """pandas stores a frame's index, which is the nodes, as the last column; or, if it is a range, only its ends."""
+    index = (table.schema.pandas_metadata or {}).get("index_columns", ())
+    stored = [name for name in index if isinstance(name, str)]
+    table = table.select([*stored, *(name for name in table.column_names if name not in stored)])
+    for span in index:
+        if (
+            isinstance(span, dict)
+            and span["name"]
+            and len(ids := range(span["start"], span["stop"], span["step"])) == len(table)
+        ):
+            table = table.add_column(0, str(span["name"]), pa.array(ids, pa.int64()))
+    return table
 
 
 def _names_coordinates(row: list[str]) -> bool:

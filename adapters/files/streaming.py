@@ -11,12 +11,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import pyarrow as pa
 
 from rgg_graph.adapters.arrays import numbered_names
-from rgg_graph.adapters.columns import plain
 from rgg_graph.adapters.files import tables
 from rgg_graph.adapters.files.comments import without_comments
 from rgg_graph.adapters.files.edge_file import ReadOptions
@@ -27,7 +26,7 @@ from rgg_graph.adapters.files.reading import choose_reader, naming_errors, unpac
 from rgg_graph.core.errors import InputError
 
 # A part takes about this much memory. As text, it is more than the head in which the layout is looked for.
-PART_BYTES = 1 << 23
+PART_BYTES = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -40,15 +39,15 @@ class TableStream:
 
 
 @contextmanager
-def streamed(path: str | os.PathLike[str], options: ReadOptions, known_column: str) -> Iterator[TableStream]:
-    """Open delimited text, Parquet, or a folder of Parquet files. A first row with `known_column` is the header."""
+def streamed(path: str | os.PathLike[str], options: ReadOptions) -> Iterator[TableStream]:
+    """Open delimited text, Parquet, or a folder of Parquet files."""
     if path != "-" and Path(path).is_dir():
         with naming_errors(path, None):
             yield TableStream(_gathered(folder_batches(Path(path))))
         return
     with (
         naming_errors(path, options.encoding),
-        io.BufferedReader(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as stored,
+        io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer)) if path == "-" else Path(path).open("rb") as stored,
         unpacking(stored, stored.peek()) as stream,
     ):
         head = stream.read(PART_BYTES)
@@ -56,7 +55,7 @@ def streamed(path: str | os.PathLike[str], options: ReadOptions, known_column: s
             is_plain_file = stream is stored and stored.seekable()
             yield TableStream(_gathered(parquet_batches(stream if is_plain_file else io.BytesIO(head + stream.read()))))
         else:
-            yield _text_stream(_in_utf8(head, stream, options.encoding), options, known_column)
+            yield _text_stream(_in_utf8(head, stream, options.encoding), options)
 
 
 def _gathered(batches: Iterator[pa.Table]) -> Iterator[pa.Table]:
@@ -77,7 +76,7 @@ def _in_utf8(head: bytes, stream: IO[bytes], encoding: str | None) -> Iterator[b
     return map(str.encode, codecs.iterdecode(chunks, encoding)) if encoding else chunks
 
 
-def _text_stream(chunks: Iterator[bytes], options: ReadOptions, known_column: str) -> TableStream:
+def _text_stream(chunks: Iterator[bytes], options: ReadOptions) -> TableStream:
     head = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
     if choose_reader(head, options) is not tables.read_text:
         raise InputError("Only a table can be read in groups. Save the edges as CSV or Parquet.")
@@ -86,9 +85,6 @@ def _text_stream(chunks: Iterator[bytes], options: ReadOptions, known_column: st
     blocks = _whole_rows(chain([head[layout.start :]], chunks), row)
     first_block = next(blocks)
     rows = tables.text_rows(first_block, replace(layout, start=0), options)
-    first_row = [plain(column[0].as_py()) for column in rows.columns]
-    if options.header is None and not known_column.isdecimal() and plain(known_column) in first_row:
-        options = replace(options, header=True)
     header, top = split_header(rows, layout, options)
     names = header or numbered_names(top.num_columns)
     comments_are_usual = layout.separator == WHITESPACE or (layout.separator == "\t" and not header)

@@ -1,5 +1,6 @@
 """`rgg-graph fit --group-by`: a table of many graphs in, the same rows with their distances and a summary out."""
 
+import sys
 from collections import Counter
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -60,9 +61,9 @@ class _Tally:
         for line in lines + [f"Group {name!r:.60} was not fitted: {summary['message']}"] * failed:
             self.lines += 1
             if self.lines <= _MOST_LINES or not self.has_summary:
-                click.echo(line, err=True)
+                click.echo(line, file=sys.stderr)  # which a progress bar makes room for
             elif self.lines == _MOST_LINES + 1:
-                click.echo("More such lines are in the summary.", err=True)
+                click.echo("More such lines are in the summary.", file=sys.stderr)
         self.advance(1)
 
 
@@ -89,7 +90,7 @@ def fit_in_groups(
         grouped_edges(source, grouping.column, reading, check) as edges,
     ):
         for folder in filter(None, (*folders.values(), output and output.parent)):
-            folder.mkdir(exist_ok=True)
+            folder.mkdir(parents=True, exist_ok=True)
         count = len(edges.groups)
         with opened_ledger(ledger_path) as ledger:
             try:
@@ -133,10 +134,11 @@ def _outputs(
     for option, path in (folders | files).items():
         if path and Path(source).is_dir() and path.resolve().is_relative_to(Path(source).resolve()):
             raise InputError(f"{option} {path} is inside the input, and the next run would read it. Put it elsewhere.")
-    for option, folder in folders.items():
-        _require_folder(option, folder)
     # A folder that is still to be made holds nothing that could be replaced.
     coming = {folder for folder in folders.values() if not folder.exists()}
+    for option, folder in folders.items():
+        if folder.parent not in coming:
+            _require_folder(option, folder)
     present = {option: path for option, path in files.items() if path and path.parent not in coming}
     check_outputs(present, Path("/dev/stdin" if source == "-" else source), fit.anchors)
     check_format(output)

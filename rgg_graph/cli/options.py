@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property, wraps
 from itertools import combinations
@@ -178,7 +178,7 @@ def fit_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_fit
 
 
-def check_outputs(outputs: dict[str, Path | None], *sources: Path | None) -> None:
+def check_outputs(outputs: Mapping[str, Path | None], *sources: Path | None) -> None:
     """Refuse, before any work, outputs that cannot be written or would replace each other or one of the `sources`."""
     given = {option: path for option, path in outputs.items() if path}
     for option, path in given.items():

@@ -20,6 +20,9 @@ from rgg_graph.many.ledger import Ledger
 from rgg_graph.many.outcomes import Job, outcomes, release
 from rgg_graph.many.workers import Workers
 
+# Their values are one entry of the ledger, which holds a billion bytes.
+_MOST_ROWS = 50_000_000
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -56,6 +59,8 @@ def fit_groups(
         for name in edges.groups:
             messages: list[str] = []
             try:
+                if edges.groups.row_count(name) > _MOST_ROWS:
+                    raise InputError(f"A group may have at most {_MOST_ROWS:,} rows. Fit this one without --group-by.")
                 with collecting_warnings(messages):
                     graph = edges.graph(name)
                     # Anchors name the nodes of two kinds by their prefixed ids.

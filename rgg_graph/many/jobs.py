@@ -21,7 +21,7 @@ class _NoGraph:
 def check_options(options: dict[str, Any]) -> None:
     """Raise once what `reconstruct` would raise for every graph. It checks its options before it reads."""
     with suppress(_OptionsPassedError):
-        reconstruct(_NoGraph(), **options | {"node_id": None})
+        reconstruct(_NoGraph(), **{name: value for name, value in options.items() if name != "node_id"})
 
 
 @contextmanager

@@ -39,25 +39,32 @@ def outcomes(jobs: Iterable[tuple[Label, Job]], workers: Workers, *, in_order: b
         done = pending if in_order else wait(pending, return_when=FIRST_COMPLETED).done
         label, job = pending[future := next(each for each in pending if each in done)]
         outcome = _outcome(future)
-        del pending[future]
         # The worker may have been killed from outside, or its memory taken by other jobs.
         if isinstance(outcome, WorkerDiedError | TooLargeError) and callable(job):
+            del pending[future]
             wait(pending)
             pending[future := _started(job, workers)] = label, job
             outcome = _outcome(future)
-            del pending[future]
+        del pending[future]
         return label, outcome
 
     try:
         for label, job in jobs:
             pending[_started(job, workers)] = label, job
-            while len(pending) >= _JOBS_A_SLOT * workers.slots():
+            while len(pending) >= _most_pending(workers):
                 yield next_outcome()
         while pending:
             yield next_outcome()
     finally:
         for future in pending:
             future.cancel()
+
+
+def _most_pending(workers: Workers) -> int:
+    try:
+        return _JOBS_A_SLOT * workers.slots()
+    except Exception as error:
+        raise _out_of_order(error) from error
 
 
 def _started(job: Job, workers: Workers) -> Future:

@@ -22,11 +22,11 @@ Outcome: TypeAlias = Reconstruction | RggGraphError
 
 
 @overload
-def reconstruct_many(  # type: ignore[overload-overlap]
+def reconstruct_many(
     graphs: Mapping[Key, Any], executor: Any = None, *, workers: int | None = None, **options: Any
 ) -> dict[Key, Outcome]: ...
 @overload
-def reconstruct_many(  # type: ignore[overload-overlap]
+def reconstruct_many(
     graphs: Sequence[Any], executor: Any = None, *, workers: int | None = None, **options: Any
 ) -> list[Outcome]: ...
 @overload
@@ -103,5 +103,5 @@ def _job(name: Any, source: Any, options: dict[str, Any]) -> tuple[tuple[Any, li
             graph = as_graph(source, options.get("two_sided"), options.get("node_id"), weight)
     except Exception as error:
         return (name, messages), as_failure(error)
-    settled = {"node_id": None, "weight": None if weight is None or weight is False else True}
+    settled: dict[str, Any] = {"node_id": None, "weight": None if weight is None or weight is False else True}
     return (name, messages), partial(reconstruct, graph, **options | settled)

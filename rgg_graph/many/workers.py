@@ -25,7 +25,7 @@ class Workers:
 
 def check_workers(executor: Any, count: Any) -> None:
     """Raise `InputError` unless `hired` can use these."""
-    if count is not None and not (isinstance(count, Integral) and count >= 1):
+    if count is not None and not (isinstance(count, Integral) and int(count) >= 1):
         raise InputError(f"workers must be a whole number, 1 or more, not {count!r}.")
     if not (executor is None or isinstance(executor, Executor) or is_a(executor, "distributed", "Client")):
         raise InputError(

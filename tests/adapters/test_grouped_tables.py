@@ -87,3 +87,12 @@ def test_a_late_fault_is_named_by_its_line(in_parts, ending, message):
 def test_what_is_no_table_of_groups_is_refused(in_parts, contents, message):
     with pytest.raises(InputError, match=message):
         in_parts(contents)
+
+
+def test_groups_that_differ_only_in_case_are_pointed_out(tmp_path):
+    (path := tmp_path / "edges").write_text("city,source,target\nRome,1,2\nROME,2,3\n Rome ,3,4\n")
+    with (
+        pytest.warns(UserWarning, match="separate groups: 'Rome', 'ROME'"),
+        grouped_edges(path, "city", ReadOptions(), len) as edges,
+    ):
+        assert [edges.rows(name).tolist() for name in edges.groups] == [[0, 2], [1]]

@@ -265,3 +265,16 @@ def test_a_full_table_of_two_kinds_of_node_is_read(read):
     for graph in graphs:
         assert graph.node_count == 12
         assert (graph.weights / graph.weights[0]).tolist() == counts.ravel().tolist()
+
+
+def test_the_name_of_the_weights_shows_the_header(read):
+    edges, loaded = read("cat,dog,trips\nfox,cat,\ndog,fox,\nfox,hen,\ncat,hen,2\n", weight="Trips")
+    assert (edges[0], loaded.graph.weight_name) == (("fox", "cat"), "trips")
+
+
+def test_an_empty_name_or_column_is_not_taken_for_weights_in_silence(read):
+    text = ",source,target,trips\n0,a,b,\n1,b,c,NA\n"
+    with pytest.raises(InputError, match="no '' to use as the weight"):
+        read(text, weight="")
+    with pytest.warns(UserWarning, match="Every edge lacks a value in 'trips'"):
+        read(text, weight="trips")

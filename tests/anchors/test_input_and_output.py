@@ -30,6 +30,10 @@ def read(anchors, graph=GRAPH):
         ',stop,stop_lat,stop_lon,size\n0,007,"51,5","-0,125",3\n1,01001,"48,875","2,35",4\n2,a b,-33,"151,25",5\n',
         "# known\nname, ID, Latitude (deg), Longitude (deg)\nP, 007, 51.5, -0.125\nQ, 01001, 48.875, 2.35\n"
         "R, a b, -33, 151.25\n",
+        "node,lat,lon\n007,51.5,-0.125\nnode,lat,lon\n01001,48.875,2.35\na b,-33,151.25\n",
+        "stop,long_name,stop_lat,stop_lon\n007,P,51.5,-0.125\n01001,Q,48.875,2.35\na b,R,-33,151.25\n",
+        "node;lat;lon\n007;51.500;-0.125\n01001;48.875;2.350\na b;-33;151.250\n",
+        "node\tlat\tlon\n007\t51,500\t-0,125\n01001\t48,875\t2,350\na b\t-33,000\t151,250\n",
     ],
 )
 def test_a_file_is_read_as_people_save_it(text, tmp_path):
@@ -44,6 +48,7 @@ def test_frames_mappings_and_parquet_agree(tmp_path):
     named = {node: place(*position) for node, position in EXPECTED.items()}
     for anchors in (frame, frame.reset_index(names="node"), frame.to_dict("index"), named, tmp_path / "places.parquet"):
         assert read(anchors) == (True, EXPECTED)
+    assert read(dict(frame.iterrows())) == (True, EXPECTED)
     assert read(EXPECTED) == read(frame.set_axis(["east", "north"], axis=1).assign(name="n")) == (False, EXPECTED)
     assert read(pd.Series({"x": 1, "007": 2})) == read({"x": 1, "007": 2}) == (False, {"007": [2], "x": [1]})
 
@@ -51,6 +56,32 @@ def test_frames_mappings_and_parquet_agree(tmp_path):
 def test_numbers_beside_x_and_y_are_not_dropped_in_silence():
     with pytest.warns(UserWarning, match="If 'depth' holds one too"):
         assert read(pd.DataFrame.from_dict(EXPECTED, "index", columns=["x", "y"]).assign(depth=3)) == (False, EXPECTED)
+
+
+@pytest.mark.filterwarnings("ignore:The anchors' coordinates are")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "node,y,x,long_name\n007,1.5,2.125,P\nx,3,4.25,Q\n",
+        "node,people,x_km,y_km\n007,900,2.125,1.5\nx,70,4.25,3\n",
+        "node\tx\ty\n007\t2,125\t1,5\nx\t4,250\t3\n",
+    ],
+)
+def test_x_comes_before_y_and_both_have_one_unit(text, tmp_path):
+    (tmp_path / "places.csv").write_text(text)
+    assert read(tmp_path / "places.csv") == (False, {"007": [2.125, 1.5], "x": [4.25, 3]})
+
+
+def test_a_flag_is_no_coordinate_and_a_third_number_is_pointed_out():
+    frame = pd.DataFrame.from_dict(EXPECTED, "index", columns=["east", "north"])
+    assert read(frame.assign(is_hub=[True, False, True])) == (False, EXPECTED)
+    with pytest.warns(UserWarning, match="Took 'east', 'north', 'people' for the anchors' coordinates"):
+        read(frame.assign(people=[900, 70, 5]))
+
+
+def test_parquet_keeps_an_index_that_is_a_range(tmp_path):
+    pd.DataFrame({"x": [0.5, 2.5]}, pd.RangeIndex(1, 4, 2, name="bead")).to_parquet(tmp_path / "places.parquet")
+    assert read(tmp_path / "places.parquet", Graph.from_ends([1, 2], [2, 3])) == (False, {1: [0.5], 3: [2.5]})
 
 
 def test_the_ids_of_a_file_name_integers_too(tmp_path):
@@ -62,6 +93,8 @@ def test_the_ids_of_a_file_name_integers_too(tmp_path):
     ("text", "message"),
     [
         ("node,lat,lon\n007,1,2\nzz,3,4\n", "1 of the 2 anchors in the column 'node' of .* unknown. No node 'zz'"),
+        ("id,name,lat,lon\n50,007,1,2\n51,x,3,4\n", "in another column, name that one node"),
+        ('node,x,y\n007,1.5,"2,5"\nx,3,"4,5.5"\n', "'x' has '4,5.5' for 'y'"),
         ("node,lat,lon\n7,1,2\n1001,3,4\n", "It has '007' for '7'.*leading zeros"),
         ("node,lat,lon\n007,1,2\nx,3,4\n007,5,6\n", r"'007' is given more than once: at \(1.0, 2.0\) and \(5.0, 6.0\)"),
         ("node,lat,lon\n007,1,2\nx,151,-33\n", "'x' is at lat 151, lon -33, but a latitude .* swapped"),

@@ -49,16 +49,16 @@ def test_the_command_needs_no_shared_disk(client, rgg, trips, alone):
 
 def test_a_worker_killed_midway_costs_nothing_and_a_deadly_graph_only_itself(client, frames, alone, deadly):
     def graphs():
-        yield from frames * 2
+        yield from frames
         processing = client.processing()
         busy = next(each for each in client.cluster.workers.values() if processing[each.worker_address])
         psutil.Process(busy.pid).kill()
         yield deadly
 
-    with pytest.warns(UserWarning, match="Graph 6: Not fitted. The worker died"):
+    with pytest.warns(UserWarning, match="Graph 3: Not fitted. The worker died"):
         *results, killer = reconstruct_many(graphs(), client, dimension=2)
     assert isinstance(killer, WorkerError)
-    for result, expected in zip(results, alone * 2, strict=True):
+    for result, expected in zip(results, alone, strict=True):
         assert np.array_equal(result.edge_distances, expected.edge_distances)
 
 

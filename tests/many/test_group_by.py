@@ -95,7 +95,7 @@ def test_a_folder_of_parquet_files_with_a_group_spread_over_several(fit, trips, 
         rows[:200].drop(columns="day").to_parquet(f"lake/day={day}/0.parquet", index=False)
         rows[200:].drop(columns="day").astype("category").assign(late=1).to_parquet(f"lake/day={day}/1", index=False)
     Path("lake/_SUCCESS").touch()
-    run = fit("-o results", "lake")
+    run = fit("-o results --save results/fits", "lake")
     written = pd.read_parquet("results/distances.parquet")
     assert run.exit_code == 0, run.stderr
     assert has_distances_of(written, alone)

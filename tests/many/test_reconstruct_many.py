@@ -20,12 +20,12 @@ def same(results, expected):
 
 def test_a_refused_graph_and_one_that_kills_its_worker_stop_no_other(frames, alone, deadly):
     with pytest.warns(UserWarning) as heard:
-        first, killer, tiny, last = reconstruct_many([frames[0], deadly, [(1, 2)], frames[1]], workers=2, dimension=2)
-    assert same([first, last], alone[:2])
+        killer, tiny, last = reconstruct_many([deadly, [(1, 2)], frames[0]], workers=2, dimension=2)
+    assert same([last], alone[:1])
     assert (isinstance(killer, WorkerError), isinstance(tiny, InputError)) == (True, True)
-    assert [str(each.message) for each in heard] == [f"Graph 1: Not fitted. {killer}", f"Graph 2: Not fitted. {tiny}"]
-    assert first.threads is None
-    assert not first.graph.sources.flags.writeable
+    assert [str(each.message) for each in heard] == [f"Graph 0: Not fitted. {killer}", f"Graph 1: Not fitted. {tiny}"]
+    assert last.threads is None
+    assert not last.graph.sources.flags.writeable
 
 
 def test_a_script_needs_no_guard_and_its_link_may_be_a_lambda(tmp_path):

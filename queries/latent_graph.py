@@ -99,7 +99,7 @@ class LatentGraph:
         """
         vertices = self._vertex_of[nodes]
         order, by_hops = np.argsort(vertices), self.hop_length[nodes] > 0
-        unseen, everything = self._component_size[nodes] - 1, self.is_exhaustive(nodes)
+        unseen, everything = self.others(nodes), self.is_exhaustive(nodes)
         graph = self._graph if everything or enough is None else self._trimmed(enough + 1, len(nodes))
         # igraph starts each search afresh, so shells thicken to keep the work linear. Thin ones tell the hop count,
         # and are kept for that until they have cost as much as a search of the whole graph.
@@ -148,9 +148,15 @@ class LatentGraph:
                 advance(len(batch))
                 start, step = start + step, int(np.clip(step * _ENTRIES_A_CALL // (sizes.sum() + 1), 1, 4 * step))
 
+    def others(self, nodes: IntArray, among: BoolArray | None = None) -> IntArray:
+        """Count the other nodes in the component of each of `nodes`: all, or those marked in `among`."""
+        if among is None:
+            return self._component_size[nodes] - 1
+        return np.bincount(self._component, among).astype(int)[self._component[nodes]] - among[nodes]
+
     def candidates(self, nodes: IntArray) -> int:
         """Return the most candidates that a search around `nodes` could meet."""
-        return int(self._component_size[nodes].sum()) - len(nodes)
+        return int(self.others(nodes).sum())
 
     def is_exhaustive(self, nodes: IntArray) -> bool:
         """Return whether a search around `nodes` takes their whole components."""

@@ -1,6 +1,9 @@
 """The pairs on which the fit and the graph disagree most."""
 
+from typing import NamedTuple
+
 import numpy as np
+from scipy import sparse
 
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.core.graph import pair_keys
@@ -14,6 +17,15 @@ _HUB_MARGIN = 0.5
 _BYTES_A_PAIR = 200
 
 
+class EdgeSet(NamedTuple):
+    """The edges of a symmetric matrix, to strike out of the candidates that a search found."""
+
+    adjacency: sparse.csr_array
+
+    def holds(self, sources: IntArray, targets: IntArray) -> BoolArray:
+        return self.adjacency[sources, targets] > 0 if len(sources) else np.zeros(0, bool)
+
+
 def lowest(values: FloatArray, count: int) -> IntArray:
     """Return the positions of the `count` lowest values and of any that tie with them, in no order."""
     if count >= len(values):
@@ -24,7 +36,7 @@ def lowest(values: FloatArray, count: int) -> IntArray:
 def missing_links(
     latent: LatentGraph,
     probabilities: Measure,
-    edges: tuple[IntArray, IntArray],
+    edges: EdgeSet,
     nodes: IntArray,
     hubs: IntArray,
     count: int,
@@ -36,7 +48,6 @@ def missing_links(
     """
     pairs = min(count, latent.candidates(nodes))
     require_memory(_BYTES_A_PAIR * pairs, f"Finding {pairs:,} missing links", "Ask for fewer.")
-    joined = np.sort(pair_keys(*edges))
     margin = _HUB_MARGIN if len(hubs) else 1.0
     ends, chances = np.empty((2, 0), np.int32), np.empty(0)
 
@@ -44,8 +55,7 @@ def missing_links(
         nonlocal ends, chances
         found = probabilities(sources, targets)
         likelier = np.flatnonzero(found > least())
-        keys = pair_keys(sources[likelier], targets[likelier])
-        new = likelier[joined[np.searchsorted(joined, keys).clip(max=len(joined) - 1)] != keys]
+        new = likelier[~edges.holds(sources[likelier], targets[likelier])]
         if len(new):
             ends, chances = np.hstack([ends, [sources[new], targets[new]]]), np.concatenate([chances, found[new]])
             top = lowest(-chances, 3 * count)  # a pair can be met from either end, and as a pair of hubs

@@ -7,9 +7,8 @@ import numpy as np
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.core.memory import require_memory
 from rgg_graph.queries.latent_graph import LatentGraph, ranks_within
+from rgg_graph.queries.shortlist import BYTES_A_PAIR, Shortlist, in_order
 
-# A pair in an answer, with its share of sorting and of the data frame.
-_BYTES_A_PAIR = 100
 # The size of a radius query's answer is judged from this many of its nodes.
 _SAMPLE = 32
 # The embedding is trusted to within 2 %, which also keeps rounding out of the count of nodes within a chord.
@@ -25,36 +24,30 @@ class Neighbours(NamedTuple):
     ranks: IntArray
 
 
-def nearest(latent: LatentGraph, nodes: IntArray, k: int) -> Neighbours:
-    """Return the `k` nearest of each node, or as many as its component holds."""
+def nearest(latent: LatentGraph, nodes: IntArray, k: int, among: BoolArray | None = None) -> Neighbours:
+    """Return the `k` nearest of each node, of all or of those marked in `among`, or as many as its component holds."""
     require_memory(
-        _BYTES_A_PAIR * len(nodes) * k,
+        BYTES_A_PAIR * len(nodes) * k,
         f"The {k:,} nearest of {len(nodes):,} nodes",
         "Choose a smaller k, or fewer nodes at a time.",
     )
-    best, lengths = np.zeros((len(nodes), k), np.int32), np.full((len(nodes), k), np.inf)
-    by_hops = latent.hop_length[nodes] > 0
+    among = None if among is None or among.all() else among
+    best, by_hops = Shortlist(len(nodes), k), latent.hop_length[nodes] > 0
+    unmet = latent.others(nodes, among)
 
     def keep_nearer(rows: IntArray, targets: IntArray, hops: int | None) -> BoolArray:
         found = latent.distances(nodes[rows], targets, hops)
-        nearer = found < lengths[rows, -1]
-        changed = np.unique(rows[nearer])
-        old_rows, old_ranks = np.nonzero(lengths[changed] < np.inf)
-        old = changed[old_rows], old_ranks
-        owners, targets, found = _sorted(
-            np.concatenate([old[0], rows[nearer]]),
-            np.concatenate([best[old], targets[nearer]]),
-            np.concatenate([lengths[old], found[nearer]]),
-        )
-        ranks = ranks_within(owners)
-        top = ranks < k
-        best[owners[top], ranks[top]], lengths[owners[top], ranks[top]] = targets[top], found[top]
+        nearer = kept = found < best.limits[rows]
+        if among is not None:
+            kept = nearer & among[targets]
+            np.subtract.at(unmet, rows[among[targets]], 1)
+        best.add(rows[kept], targets[kept], found[kept])
         # Hop counts only grow from shell to shell, so the first k are the nearest.
-        return nearer & ~(by_hops[rows] & (lengths[rows, -1] < np.inf))
+        return nearer & ~(by_hops[rows] & best.is_full(rows)) & (unmet[rows] > 0)
 
-    latent.explore(nodes, keep_nearer, enough=k)
-    rows, ranks = np.nonzero(lengths < np.inf)
-    return Neighbours(nodes[rows], best[rows, ranks], lengths[rows, ranks], ranks + 1)
+    latent.explore(nodes, keep_nearer, enough=k if among is None else None)
+    rows, *found = best.entries(np.arange(len(nodes)))
+    return Neighbours(nodes[rows], *found)
 
 
 def within(latent: LatentGraph, nodes: IntArray, radius: float) -> Neighbours:
@@ -64,7 +57,7 @@ def within(latent: LatentGraph, nodes: IntArray, radius: float) -> Neighbours:
         sample = np.random.default_rng(0).choice(nodes, _SAMPLE, replace=False)
         pairs = len(within(latent, sample, radius).targets) * len(nodes) // _SAMPLE
         require_memory(
-            _BYTES_A_PAIR * pairs,
+            BYTES_A_PAIR * pairs,
             f"About {pairs:,} pairs are within {radius:g}, which",
             "Choose a smaller radius, or fewer nodes at a time.",
         )
@@ -84,16 +77,5 @@ def within(latent: LatentGraph, nodes: IntArray, radius: float) -> Neighbours:
         return (found + hop_length[rows] <= radius) | (awaited[rows] > 0)
 
     latent.explore(nodes, keep_inside)
-    rows, targets, found = _sorted(*map(np.concatenate, zip(*kept, strict=True)))
+    rows, targets, found = in_order(*map(np.concatenate, zip(*kept, strict=True)))
     return Neighbours(nodes[rows], targets, found, ranks_within(rows) + 1)
-
-
-def _sorted(rows: IntArray, targets: IntArray, lengths: FloatArray) -> tuple[IntArray, IntArray, FloatArray]:
-    """Sort by row, then length, then target."""
-    # Two plain sorts take a third of the time of a lexsort, which only ties need.
-    distinct, places = np.unique(lengths, return_inverse=True)
-    keys = rows * len(distinct) + places
-    order = np.argsort(keys)
-    if not np.diff(keys[order]).all():
-        order = order[np.lexsort((targets[order], keys[order]))]
-    return rows[order], targets[order], lengths[order]

@@ -19,6 +19,9 @@ _TAIL_BYTES = 16
 _count_option = click.option(
     "-n", "--count", type=click.IntRange(min=1), metavar="N", default=100, show_default=True, help="How many to list."
 )
+_each_option = click.option(
+    "-k", type=click.IntRange(min=1), metavar="K", default=10, show_default=True, help="How many each."
+)
 
 
 @click.group()
@@ -79,11 +82,7 @@ def distance(asked: Query, ends: tuple[str, ...], pairs: str | None, header: boo
 
 
 @query.command()
-@on_result(
-    *NODES,
-    click.option("-k", type=click.IntRange(min=1), metavar="K", default=10, show_default=True, help="How many each."),
-    *TABLE,
-)
+@on_result(*NODES, _each_option, *TABLE)
 def nearest(asked: Query, nodes: tuple[str, ...], nodes_from: str | None, k: int) -> None:
     """List the K nearest of each of NODES, or of every node."""
     asked.write(asked.result.nearest(asked.chosen(nodes, nodes_from), k))
@@ -136,6 +135,20 @@ def missing_links(asked: Query, nodes: tuple[str, ...], nodes_from: str | None, 
     asked.write(asked.result.missing_links(count, asked.chosen(nodes, nodes_from)))
 
 
+@query.command()
+@on_result(
+    *NODES,
+    _each_option,
+    click.option("--among", type=INPUT_FILE, help="A file of the only node ids to recommend, one a line."),
+    *TABLE,
+)
+def recommend(asked: Query, nodes: tuple[str, ...], nodes_from: str | None, k: int, among: str | None) -> None:
+    """List the K likeliest new links of NODES, or of every node."""
+    if among == nodes_from == "-":
+        raise click.UsageError("Only one of --nodes-from and --among can read standard input.")
+    asked.write(asked.result.recommend(asked.chosen(nodes, nodes_from), k, asked.chosen((), among)))
+
+
 @query.command("surprising-edges")
 @on_result(_count_option, *TABLE)
 def surprising_edges(asked: Query, count: int) -> None:
@@ -145,12 +158,10 @@ def surprising_edges(asked: Query, count: int) -> None:
 
 @query.command()
 @on_result(
-    click.option(
-        "--dimensions", type=click.IntRange(min=1), metavar="D", default=2, show_default=True, help="How many each."
-    ),
+    click.option("--dimensions", type=click.IntRange(min=1), metavar="D", help="How many each.  [default: 2]"),
     *TABLE,
 )
-def coordinates(asked: Query, dimensions: int) -> None:
+def coordinates(asked: Query, dimensions: int | None) -> None:
     """List every node with coordinates for plotting."""
     asked.write(asked.result.node_frame(dimensions))
 

@@ -15,17 +15,16 @@ import numpy as np
 
 from rgg_graph.anchors.geometry import Anchored, require_anchored
 from rgg_graph.core.arrays import MOST_COORDINATES, BoolArray, FloatArray, IntArray, read_only
-from rgg_graph.core.compiled import in_parallel, using_threads
+from rgg_graph.core.compiled import using_threads
 from rgg_graph.core.errors import InputError
-from rgg_graph.core.graph import Graph, pair_keys
-from rgg_graph.core.memory import require_memory
+from rgg_graph.core.graph import Graph
 from rgg_graph.core.places import RADIUS
 from rgg_graph.core.progress import stage
 from rgg_graph.core.report import Report
 from rgg_graph.methods.patchwork import NO_SIDE, Patchwork
-from rgg_graph.methods.ties.reading import edge_strengths
+from rgg_graph.queries.axes import PLOTTED_AXES, dropped_axes_in_words
 from rgg_graph.queries.search import to_igraph
-from rgg_graph.result.anchoring import contradictions_in_words, in_anchors_unit
+from rgg_graph.result.measuring import distance_matrix, in_blocks
 from rgg_graph.result.route import Route
 from rgg_graph.result.summary import measured_rows, summarise
 
@@ -34,16 +33,13 @@ if TYPE_CHECKING:
     import igraph
     import pandas as pd
     from matplotlib.figure import Figure
+    from scipy import sparse
 
-    from rgg_graph.queries.latent_graph import LatentGraph, Measure
+    from rgg_graph.queries.latent_graph import Measure
     from rgg_graph.queries.neighbours import Neighbours
-    from rgg_graph.queries.routes import Router
     from rgg_graph.reporting.overview import Overview
+    from rgg_graph.result.searches import Searches
 
-# Pairs go to the geometry this many at a time: its temporary arrays stay in the cache, and Ctrl-C is heard.
-_PAIRS_A_BLOCK = 65_536
-# A distance matrix is filled this many entries at a time.
-_ENTRIES_A_BLOCK = 2_000_000
 _SURPRISES_IN_A_REPORT = 15
 
 
@@ -97,22 +93,7 @@ class Reconstruction:
         Raises:
             TooLargeError: At once, if the matrix would not fit in memory.
         """
-        numbers = self._numbers(nodes)
-        count = len(numbers)
-        require_memory(
-            8 * count**2,
-            f"A distance matrix of {count:,} nodes",
-            "Pass fewer nodes, or call pair_distances, nearest or within for just the pairs that you need.",
-        )
-        matrix = np.empty((count, count))
-        step = max(1, min(_ENTRIES_A_BLOCK // max(count, 1), count // 8))
-        for start in range(0, count, step):
-            rows, columns = numbers[start : start + step], numbers[start:]
-            block = self._distances(rows.repeat(len(columns)), np.tile(columns, len(rows))).reshape(len(rows), -1)
-            square = block[:, : len(rows)]
-            square[:] = np.minimum(square, square.T)  # symmetric to the last bit, as SciPy's squareform demands
-            matrix[start : start + step, start:], matrix[start:, start : start + step] = block, block.T
-        return matrix
+        return distance_matrix(self._distances, self._numbers(nodes))
 
     @cached_property
     def edge_distances(self) -> FloatArray:
@@ -145,15 +126,35 @@ class Reconstruction:
             InputError: An id is unknown or repeated, a coordinate is impossible, or the anchors give no unit.
         """
         from rgg_graph.adapters.place_sources import as_places
-        from rgg_graph.anchors.placing import place
+        from rgg_graph.fitting.afresh import Parts
+        from rgg_graph.fitting.anchoring import anchored
 
         known = as_places(anchors).among(self.graph)
-        with stage("Anchoring"), using_threads(self.threads):
-            geometry = Anchored.of(self._fit, place(self.graph, self._fit, self.report.evidence, known))
-        report = in_anchors_unit(self.report, self.geometry, geometry, self.graph)
-        if report.anchors and report.anchors.contradicted:
-            warnings.warn(contradictions_in_words(report.anchors, known.frame.is_earth), stacklevel=2)
-        return Reconstruction(self.graph, geometry, report, self.threads)
+        with using_threads(self.threads):
+            return Reconstruction(*anchored(Parts(self.graph, self.geometry, self.report), known), self.threads)
+
+    def place(self, new_edges: Any, *, weight: Any = True, node_id: str | None = None) -> Reconstruction:
+        """Return a result that also has the new nodes of `new_edges`. No old node moves, and no old distance changes.
+
+        `new_edges`, `weight` and `node_id` are read as by `reconstruct`. To let old nodes move, call `update`.
+        """
+        from rgg_graph.fitting.extending import extended
+
+        with using_threads(self.threads):
+            parts = extended(self.graph, self.geometry, self.report, new_edges, weight, node_id)
+        return Reconstruction(*parts, self.threads)
+
+    def update(self, graph: Any, *, weight: Any = True, node_id: str | None = None) -> Reconstruction:
+        """Return the fit of the whole graph as it is now, started from this one, in the same frame and unit.
+
+        `graph`, `weight` and `node_id` are read as by `reconstruct`; the other choices and the anchors are this fit's.
+        If the old model no longer suits, the graph is fitted afresh, and `report.update` says so.
+        """
+        from rgg_graph.fitting.updating import updated
+
+        with using_threads(self.threads):
+            parts = updated(self.graph, self.geometry, self.report, graph, weight, node_id)
+        return Reconstruction(*parts, self.threads)
 
     def positions(self) -> pd.DataFrame:
         """Return a frame indexed by node, with the anchors' columns and radius_95.
@@ -177,7 +178,7 @@ class Reconstruction:
         from rgg_graph.anchors.barriers import edge_barriers
 
         with using_threads(self.threads):
-            sources, targets, columns = edge_barriers(require_anchored(self.geometry), self._edges)
+            sources, targets, columns = edge_barriers(require_anchored(self.geometry), self._searches.edges)
         return self._frame(sources, targets, **columns).drop(columns="fitted")
 
     def node_barriers(self) -> pd.DataFrame:
@@ -188,7 +189,7 @@ class Reconstruction:
 
         with using_threads(self.threads):
             return pd.DataFrame(
-                {"node": self._id_series, **node_barriers(require_anchored(self.geometry), self._edges)}
+                {"node": self._id_series, **node_barriers(require_anchored(self.geometry), self._searches.edges)}
             )
 
     def nearest(self, nodes: Iterable[Any] | None = None, k: int = 10) -> pd.DataFrame:
@@ -201,7 +202,7 @@ class Reconstruction:
 
         k = min(_positive("k", k), int(self.report.components.sizes[0]) - 1)
         numbers = self._numbers(nodes)
-        return self._neighbour_frame(nearest(self._latent_graph, numbers, k))
+        return self._neighbour_frame(nearest(self._searches.latent_graph, numbers, k))
 
     def within(self, nodes: Iterable[Any] | None, radius: float) -> pd.DataFrame:
         """Return every other node within `radius` of each of `nodes` (None for all), in the columns of `nearest`."""
@@ -211,13 +212,13 @@ class Reconstruction:
             raise InputError(f"radius must be a number, 0 or more, not {radius!r}.")
         numbers = self._numbers(nodes)
         with using_threads(self.threads):
-            return self._neighbour_frame(within(self._latent_graph, numbers, float(radius)))
+            return self._neighbour_frame(within(self._searches.latent_graph, numbers, float(radius)))
 
     def shortest_path(self, source: Hashable, target: Hashable) -> Route:
         """Return the route along the graph's edges whose latent distances have the least sum."""
         ends = self.graph.numbers([source, target])
         distance = float(self._distances(ends[:1], ends[1:])[0])
-        path = self._router.route(*ends.tolist()) if distance < np.inf else ends[:0]
+        path = self._searches.router.route(*ends.tolist()) if distance < np.inf else ends[:0]
         steps = self._distances(path[:-1], path[1:])
         return Route(self.graph.ids[path].tolist(), steps, distance, bool(self._fitted[ends].all()))
 
@@ -226,18 +227,22 @@ class Reconstruction:
 
         The columns are those of `pair_frame`. Components that were not fitted are left out.
         """
-        from rgg_graph.queries.links import missing_links
-
         count, numbers = _positive("count", count), self._numbers(nodes)
-        by_degree = np.argsort(-self._degrees, kind="stable").astype(np.int32)
-        by_degree = by_degree[self._fitted[by_degree]]
-        hubs = by_degree if self.report.hubs else by_degree[:0]
-        starts = by_degree[np.isin(by_degree, numbers)]
-        # Likely pairs are near in the fit, wherever anchors put them.
-        latent = self._latent_graph if self._fit is self.geometry else self._linked(self._fit)
-        return self._pair_frame(
-            *missing_links(latent, self._probabilities, self._edges, starts, hubs, count, bool(self.report.sides))
-        )
+        return self._pair_frame(*self._searches.missing_links(numbers, count))
+
+    def recommend(
+        self, nodes: Iterable[Any] | None = None, k: int = 10, among: Iterable[Any] | None = None
+    ) -> pd.DataFrame:
+        """Return the `k` likeliest new links of each of `nodes` (by default all), to any node or to those `among`.
+
+        The columns are source, target, probability, rank (from 1), latent_distance and fitted. A target is never the
+        node itself, joined to it already, or on its own side of a two-sided graph. Pairs to which the fit gives no
+        chance are left out, as are components that were not fitted, so a node may have fewer rows.
+        """
+        k, numbers, is_offered = _positive("k", k), self._numbers(nodes), np.zeros(self.graph.node_count, bool)
+        is_offered[self._numbers(among)] = True
+        (sources, targets, chances, ranks), distances = self._searches.recommend(numbers, k, is_offered)
+        return self._frame(sources, targets, probability=chances, rank=ranks, latent_distance=distances)
 
     def surprising_edges(self, count: int = 100) -> pd.DataFrame:
         """Return the `count` edges that the fit finds least likely, such as shortcuts and errors in the data.
@@ -245,22 +250,50 @@ class Reconstruction:
         Where weights were used, so is how unlikely each edge's weight is, whether too strong or too weak.
         The columns are those of `pair_frame`. Loops, repeats and components that were not fitted are left out.
         """
-        return self._pair_frame(*self._surprises(_positive("count", count)))
+        return self._pair_frame(*self._searches.surprises(_positive("count", count)))
 
-    def coordinates(self, dimensions: int = 2) -> FloatArray:
+    def embedding(self) -> FloatArray:
+        """Return features to learn from: all the fitted axes, shape (nodes, axes), in the order of `graph.ids`.
+
+        Their distances follow the latent ones, in a curved space only at short range. Components are set side by side,
+        unless anchors place them all; the gaps between them mean nothing.
+        """
+        from rgg_graph.methods.charting import side_by_side
+
+        geometry = self.geometry
+        with using_threads(self.threads):
+            points = geometry.embedding()
+        if isinstance(geometry, Anchored) and geometry.placement.fixed.all():
+            return np.array(points, float)
+        return side_by_side(points, geometry.component, geometry.edge_length * geometry.scale)
+
+    def neighbour_graph(
+        self, nodes: Iterable[Any] | None = None, k: int = 10, among: Iterable[Any] | None = None
+    ) -> sparse.csr_array:
+        """Return the distances to near nodes as a sparse matrix, for scikit-learn's metric="precomputed".
+
+        Rows are `nodes`, by default all of `graph.ids`. Columns are `among`, by default the same as the rows. A row has
+        its k + 1 nearest columns, nearest first, of which one may be the node itself. Where its component has too few,
+        others fill the row, at ten times the longest distance in the matrix.
+        """
+        from rgg_graph.result.neighbour_graph import neighbour_graph
+
+        k, rows = _positive("k", k), self._numbers(nodes)
+        columns = rows if among is None else self._numbers(among)
+        return neighbour_graph(self._searches.latent_graph, rows, k, columns, self.graph.node_count)
+
+    def coordinates(self, dimensions: int | None = None) -> FloatArray:
         """Return points to plot, shape (nodes, dimensions), in the order of `graph.ids`.
 
+        Without `dimensions` there are 2, and a warning if the fit needs more; `embedding` has them all.
         A curved space cannot be drawn flat without distortion, so measure with `pair_distances`, not on these.
         Components are set side by side; the gaps between them mean nothing.
         """
-        from rgg_graph.result.layout import lay_out
+        from rgg_graph.methods.charting import lay_out
 
-        if _positive("dimensions", dimensions) > MOST_COORDINATES:
-            raise InputError(f"dimensions must be at most {MOST_COORDINATES}, not {dimensions}.")
-        geometry, fitted = self.geometry, self.report.components.fitted
-        gap = geometry.edge_length * (geometry.scale if isinstance(geometry, Anchored) else 1)
+        dimensions = self._plotted_axes(dimensions)
         with using_threads(self.threads):
-            return lay_out(geometry.component, fitted, self._distances, dimensions, gap)
+            return lay_out(self.geometry, dimensions)
 
     def to_frame(self) -> pd.DataFrame:
         """Return one row for each edge of the input, in its order, in the columns of `pair_frame`."""
@@ -270,15 +303,16 @@ class Reconstruction:
         """Return one row for each pair: source, target, latent_distance, standard_error, probability, fitted."""
         return self._pair_frame(*self._pairs(sources, targets))
 
-    def node_frame(self, dimensions: int = 2) -> pd.DataFrame:
+    def node_frame(self, dimensions: int | None = None) -> pd.DataFrame:
         """Return one row for each node: node, its `coordinates` as x1, x2, ..., degree, component, fitted.
 
         A two-sided graph also has side: 0 or 1, and missing in a component without sides.
         """
         import pandas as pd
 
-        axes = {f"x{axis}": values for axis, values in enumerate(self.coordinates(dimensions).T, 1)}
-        facts = {"degree": self._degrees, "component": self.geometry.component, "fitted": self._fitted}
+        points = self.coordinates(self._plotted_axes(dimensions))
+        axes = {f"x{axis}": values for axis, values in enumerate(points.T, 1)}
+        facts = {"degree": self._searches.degrees, "component": self.geometry.component, "fitted": self._fitted}
         if (side := self.geometry.side) is not None:
             facts["side"] = pd.arrays.IntegerArray(side, side == NO_SIDE)
         return pd.DataFrame({"node": self._id_series, **axes, **facts})
@@ -346,72 +380,36 @@ class Reconstruction:
             )
         return sources, targets
 
-    def _in_blocks(self, measure: Measure, sources: IntArray, targets: IntArray) -> FloatArray:
-        values, order = np.empty(len(sources)), None
-        if len(values) > _PAIRS_A_BLOCK and any(part.hop_length for part in self.geometry.parts):
-            # Hop counts cost a search for each source in each block, so keep a source's pairs together.
-            order = np.argsort(sources.astype(np.min_scalar_type(self.graph.node_count)), kind="stable")
-
-        def fill(start: int) -> None:
-            places = slice(start, start + _PAIRS_A_BLOCK)
-            block = places if order is None else order[places]
-            values[block] = measure(sources[block], targets[block])
-
-        if len(values) > _PAIRS_A_BLOCK:
-            with using_threads(self.threads):
-                in_parallel(fill, range(0, len(values), _PAIRS_A_BLOCK))
-        elif len(values):  # starting threads would cost more than the work
-            fill(0)
-        return values
+    def _plotted_axes(self, dimensions: int | None) -> int:
+        if dimensions is None:
+            if loss := dropped_axes_in_words(self.report):
+                warnings.warn(loss, stacklevel=3)
+            return PLOTTED_AXES
+        if _positive("dimensions", dimensions) > MOST_COORDINATES:
+            raise InputError(f"dimensions must be at most {MOST_COORDINATES}, not {dimensions}.")
+        return dimensions
 
     @property
     def _distances(self) -> Measure:
-        return partial(self._in_blocks, self.geometry.distances)
+        return partial(in_blocks, self.geometry, self.threads, self.geometry.distances)
 
     @property
     def _standard_errors(self) -> Measure:
-        return partial(self._in_blocks, self.geometry.standard_errors)
+        return partial(in_blocks, self.geometry, self.threads, self.geometry.standard_errors)
 
     @property
     def _probabilities(self) -> Measure:
-        return partial(self._in_blocks, self.geometry.probabilities)
-
-    @property
-    def _fit(self) -> Patchwork:
-        return self.geometry.free if isinstance(self.geometry, Anchored) else self.geometry
+        return partial(in_blocks, self.geometry, self.threads, self.geometry.probabilities)
 
     @cached_property
     def _fitted(self) -> BoolArray:
         return self.geometry.fitted
 
     @cached_property
-    def _edges(self) -> tuple[IntArray, IntArray]:
-        """Each edge once, without loops, pointing as it first did in the input."""
-        sources, targets = self.graph.joined
-        firsts = np.unique(pair_keys(sources, targets), return_index=True)[1]
-        firsts = firsts[sources[firsts] != targets[firsts]]
-        return sources[firsts], targets[firsts]
+    def _searches(self) -> Searches:
+        from rgg_graph.result.searches import Searches
 
-    @cached_property
-    def _degrees(self) -> IntArray:
-        return np.bincount(np.concatenate(self._edges), minlength=self.graph.node_count)
-
-    @cached_property
-    def _latent_graph(self) -> LatentGraph:
-        return self._linked(self.geometry)
-
-    def _linked(self, space: Patchwork) -> LatentGraph:
-        from rgg_graph.queries.latent_graph import LatentGraph
-
-        with stage("Linking near nodes"), using_threads(self.threads):
-            distances = partial(self._in_blocks, space.distances)
-            return LatentGraph(space.embedding(), space.component, space.hop_lengths, self._edges, distances)
-
-    @cached_property
-    def _router(self) -> Router:
-        from rgg_graph.queries.routes import Router
-
-        return Router(self.graph.node_count, self._edges, self._distances(*self._edges))
+        return Searches(self.graph, self.geometry, self.report, self.threads)
 
     @cached_property
     def _id_series(self) -> pd.Series:
@@ -426,19 +424,6 @@ class Reconstruction:
         import pandas as pd
 
         return pd.Series(self._id_series.array.take(nodes), dtype=self._id_series.dtype, copy=False)
-
-    def _surprises(self, count: int) -> tuple[IntArray, IntArray]:
-        from rgg_graph.queries.links import lowest
-
-        fitted = self._fitted[self._edges[0]]
-        sources, targets = (ends[fitted] for ends in self._edges)
-        chances = self._probabilities(sources, targets)
-        if self.report.evidence.weights in ("strengths", "lengths"):  # the edges are in the order of their keys
-            strengths = edge_strengths(self.graph, self.report.evidence)[fitted]
-            chances *= self.geometry.weight_chances(sources, targets, strengths)
-        rare = lowest(chances, count)
-        rare = rare[np.lexsort((-self._distances(sources[rare], targets[rare]), chances[rare]))[:count]]
-        return sources[rare], targets[rare]
 
     def _frame(self, sources: IntArray, targets: IntArray, **columns: np.ndarray) -> pd.DataFrame:
         import pandas as pd
@@ -462,7 +447,7 @@ class Reconstruction:
         from rgg_graph.reporting.overview import Overview, Surprise
 
         measured = measured_rows(self.graph, self.edge_fitted)
-        ends = self._surprises(_SURPRISES_IN_A_REPORT)
+        ends = self._searches.surprises(_SURPRISES_IN_A_REPORT)
         columns = (
             *(self.graph.ids[nodes] for nodes in ends),
             *(measure(*ends) for measure in (self._distances, self._standard_errors, self._probabilities)),
@@ -472,7 +457,7 @@ class Reconstruction:
             summary=self.summary(),
             points=self.coordinates(3),
             component=self.geometry.component,
-            edges=self._edges,
+            edges=self._searches.edges,
             distances=self.edge_distances[measured],
             standard_errors=self.edge_standard_errors[measured],
             surprises=[Surprise(*row) for row in zip(*(column.tolist() for column in columns), strict=True)],

@@ -2,7 +2,7 @@
 
 from rgg_graph.adapters.neo4j.errors import ConflictError, DatabaseError, GraphChangedError
 from rgg_graph.adapters.neo4j.graph import Neo4jGraph
-from rgg_graph.adapters.neo4j.summaries import Estimate, Removal, Stats, WriteSummary
+from rgg_graph.adapters.neo4j.summaries import Estimate, Removal, Stats, UpdateSummary, WriteSummary
 
 __all__ = [
     "ConflictError",
@@ -12,5 +12,6 @@ __all__ = [
     "Neo4jGraph",
     "Removal",
     "Stats",
+    "UpdateSummary",
     "WriteSummary",
 ]

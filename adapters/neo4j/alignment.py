@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from rgg_graph.adapters.neo4j.matching import inverse, match
+from rgg_graph.adapters.neo4j.matching import match
 from rgg_graph.adapters.neo4j.points import POINT_WIDTH, position_rows
 from rgg_graph.adapters.neo4j.reading import Snapshot
 from rgg_graph.anchors.geometry import require_anchored
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
-from rgg_graph.core.graph import ENDS, Graph
+from rgg_graph.core.graph import Graph
 from rgg_graph.core.ids import ABSENT
 from rgg_graph.core.places import EARTH_KM
+from rgg_graph.core.report import Report
 from rgg_graph.methods.geometry import Geometry
 
 if TYPE_CHECKING:
@@ -30,24 +33,18 @@ class Result(Protocol):
     @property
     def geometry(self) -> Geometry: ...
     @property
+    def report(self) -> Report: ...
+    @property
     def edge_distances(self) -> FloatArray: ...
     @property
     def edge_standard_errors(self) -> FloatArray: ...
     @property
     def edge_fitted(self) -> BoolArray: ...
-    def coordinates(self, dimensions: int = ...) -> FloatArray: ...
+    def coordinates(self, dimensions: int | None = ...) -> FloatArray: ...
     def nearest(self, nodes: Any = ..., k: int = ...) -> pd.DataFrame: ...
+    def recommend(self, nodes: Any = ..., k: int = ..., among: Any = ...) -> pd.DataFrame: ...
     def summary(self) -> dict[str, Any]: ...
-
-
-@dataclass(frozen=True, eq=False)
-class Links:
-    """Pairs of a snapshot's node numbers, with the distance and the target's rank among the source's nearest."""
-
-    sources: IntArray
-    targets: IntArray
-    distances: FloatArray
-    ranks: IntArray
+    def save(self, path: str | PathLike[str]) -> None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +63,11 @@ class Alignment:
             return cls(snapshot, result, np.arange(graph.node_count), np.arange(len(graph.sources)))
         return cls(snapshot, result, *match(snapshot, result.graph))
 
+    @property
+    def is_another_read(self) -> bool:
+        """Whether the result was fitted on anything but this very snapshot."""
+        return not self.snapshot.is_source_of(self.result.graph)
+
     @cached_property
     def covered_edges(self) -> IntArray:
         """The snapshot's edges that the result has."""
@@ -75,6 +77,24 @@ class Alignment:
     def covered_nodes(self) -> IntArray:
         """The snapshot's nodes that the result has edges of."""
         return np.flatnonzero(self._at_nodes(None) > 0)
+
+    def values(self, kind: str, width: int | None) -> FloatArray:
+        """Return the values of one kind of output for the snapshot's edges or nodes, NaN where there is none."""
+        result = self.result
+        kinds: dict[str, Callable[[], FloatArray]] = {
+            "marks": lambda: self.by_edge(np.where(result.edge_fitted | np.isinf(result.edge_distances), np.nan, 0)),
+            "distances": lambda: self.by_edge(result.edge_distances),
+            "standard_errors": self.edge_errors,
+            "coordinates": lambda: self.coordinates(width),
+            "radii": self.radii,
+            "positions": self.positions,
+        }
+        return kinds[kind]()
+
+    def errors(self, kind: str) -> FloatArray:
+        """Return the error of each of `values`."""
+        kinds = {"coordinates": self.node_errors, "radii": self.radii, "positions": self.position_errors}
+        return kinds.get(kind, self.edge_errors)()
 
     def by_edge(self, values: np.ndarray) -> FloatArray:
         """Return the result's edge values in the snapshot's order, NaN where it has none."""
@@ -89,7 +109,7 @@ class Alignment:
         finite = np.isfinite(errors)
         return self._at_nodes(np.where(finite, errors, 0)) / np.maximum(self._at_nodes(finite), 1)
 
-    def coordinates(self, dimensions: int) -> FloatArray:
+    def coordinates(self, dimensions: int | None) -> FloatArray:
         """Return the snapshot's nodes' coordinates, NaN for those that no fit placed."""
         points = np.asarray(self.result.coordinates(dimensions), float)[self.nodes]
         return np.where(self._at_nodes(self.result.edge_fitted)[:, None] > 0, points, np.nan)
@@ -107,25 +127,16 @@ class Alignment:
         is_earth = require_anchored(self.result.geometry).placement.anchors.frame.is_earth
         return (np.degrees(self.radii() / EARTH_KM) if is_earth else self.radii()) / POINT_WIDTH
 
-    def nearest(self, top_k: int) -> Links:
-        """Return, sorted by source, each fitted node's nearest among the nodes that the database still has."""
-        table, fitted = self.result.nearest(None, top_k), self.result.graph
-        stored = inverse(self.nodes, fitted.node_count)
-        sources, targets = (stored[fitted.find(table[end].to_numpy())] for end in ENDS)
-        distances = table["latent_distance"].to_numpy(float)
-        kept = np.flatnonzero((sources >= 0) & (targets >= 0) & np.isfinite(distances) & table["fitted"].to_numpy())
-        kept = kept[np.argsort(sources[kept], kind="stable")]
-        return Links(sources[kept], targets[kept], distances[kept], table["rank"].to_numpy()[kept])
-
-    def measure(self, sources: IntArray, targets: IntArray) -> tuple[FloatArray, FloatArray]:
-        """Return the distances between nodes of the snapshot, and their standard errors; NaN for an ABSENT one."""
+    def measure(
+        self, measure: Callable[[IntArray, IntArray], FloatArray], sources: IntArray, targets: IntArray
+    ) -> FloatArray:
+        """Return a measure on the result's pairs for pairs of the snapshot; NaN where an end is ABSENT."""
         ends = [np.where(nodes == ABSENT, ABSENT, self.nodes[nodes]) for nodes in (sources, targets)]
         known = np.minimum(*ends) != ABSENT
-        geometry, pairs = self.result.geometry, [nodes[known].astype(np.int32) for nodes in ends]
-        distances, errors = np.full((2, len(known)), np.nan)
+        values = np.full(len(known), np.nan)
         if known.any():
-            distances[known], errors[known] = geometry.distances(*pairs), geometry.standard_errors(*pairs)
-        return distances, errors
+            values[known] = measure(*(nodes[known].astype(np.int32) for nodes in ends))
+        return values
 
     def _by_node(self, rows: FloatArray) -> FloatArray:
         values = np.full((len(self.nodes), rows.shape[1]), np.nan)

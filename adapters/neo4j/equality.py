@@ -1,6 +1,7 @@
 """Whether stored values are those of this fit. Another processor or release rounds, and so converges, differently."""
 
 from collections.abc import Callable
+from enum import Enum, auto
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
@@ -19,12 +20,32 @@ _FEWEST_GAPS = 100
 _MEDIANS_OF_DRIFT = 20
 # In a large graph a few nodes settle in another place altogether: 4 values in 10,000 lay beyond that tail.
 _MANY_GAPS, _SHARE_RESETTLED = 10_000, 1e-3
+# An update leaves every value within its error, so all but a few that someone has changed since must be.
+_LEAST_SHARE_HELD = 0.8
+
+
+class Rule(Enum):
+    """What a write does with a stored value that differs from the new one."""
+
+    FILL = auto()  # stops, unless the two `agree`
+    REPLACE = auto()
+    FOLLOW = auto()  # replaces it if it is off by more than its error
 
 
 def gaps_between(stored: FloatArray, new: FloatArray) -> FloatArray:
     """Return how far each row of values is from the other's."""
     gaps = np.abs(stored - new)
     return np.where(gaps < _ROUNDING * np.abs(new), 0, gaps).mean(axis=1)
+
+
+def within_errors(stored: FloatArray, new: FloatArray, errors: FloatArray) -> BoolArray:
+    """Return which stored values, or rows of values, are off by no more than their error. Infinity never is."""
+    gaps = gaps_between(*(values.reshape(len(errors), -1 if len(errors) else 1) for values in (stored, new)))
+    return np.isfinite(gaps) & (gaps <= errors)
+
+
+def mostly_within_errors(stored: FloatArray, new: FloatArray, errors: FloatArray) -> bool:
+    return bool(within_errors(stored, new, errors).mean() >= _LEAST_SHARE_HELD)
 
 
 def in_stored_frame(points: FloatArray, stored: FloatArray, standard_errors: Callable[[], FloatArray]) -> FloatArray:

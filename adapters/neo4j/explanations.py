@@ -52,7 +52,9 @@ def explained(error: exceptions.DriverError | exceptions.Neo4jError) -> Database
     if isinstance(error, _CONNECTION_ERRORS):
         return PassingError(f"The connection to Neo4j failed: {said}")
     message = _REFUSALS.get(code.rpartition(".")[2], "Neo4j refused: {}").format(said)
-    return PassingError(message) if error.is_retryable() else DatabaseError(message)
+    # What another transaction deleted under ours will not be matched again.
+    is_passing = error.is_retryable() or code.endswith("EntityNotFound")
+    return PassingError(message) if is_passing else DatabaseError(message)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import time
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import neo4j
@@ -17,23 +19,27 @@ from rgg_graph.adapters.neo4j.batches import BATCH_SIZE, Batches
 from rgg_graph.adapters.neo4j.database import RETRY_SECONDS, Database
 from rgg_graph.adapters.neo4j.elements import Nodes
 from rgg_graph.adapters.neo4j.errors import GraphChangedError
+from rgg_graph.adapters.neo4j.generated import TOP_K
 from rgg_graph.adapters.neo4j.leftovers import Policy
 from rgg_graph.adapters.neo4j.login import open_driver
-from rgg_graph.adapters.neo4j.nearest import TOP_K
-from rgg_graph.adapters.neo4j.outputs import DIMENSIONS, WRITE_PROPERTY, Outputs
+from rgg_graph.adapters.neo4j.matching import match_by_id
+from rgg_graph.adapters.neo4j.outputs import WRITE_PROPERTY, Outputs
 from rgg_graph.adapters.neo4j.points import read_anchors
 from rgg_graph.adapters.neo4j.reading import Snapshot, read_snapshot
 from rgg_graph.adapters.neo4j.removal import remove_outputs
+from rgg_graph.adapters.neo4j.renewal import Renewal
 from rgg_graph.adapters.neo4j.selection import Selection, as_names
-from rgg_graph.adapters.neo4j.summaries import Estimate, Removal, Stats, WriteSummary
+from rgg_graph.adapters.neo4j.summaries import Estimate, Removal, Stats, UpdateSummary, WriteSummary
 from rgg_graph.adapters.neo4j.user_query import with_checked_query
 from rgg_graph.adapters.neo4j.weights import with_weight_found
 from rgg_graph.adapters.neo4j.writing import check_outputs, write_outputs
 from rgg_graph.adapters.weights import Choice, as_choice
+from rgg_graph.core.atomic import require_writable
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph
 from rgg_graph.core.memory import available_bytes, require_memory
 from rgg_graph.methods.footprint import peak_bytes
+from rgg_graph.queries.axes import dropped_axes_in_words
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,7 +54,7 @@ _READ_BYTES_A_RELATIONSHIP = 310
 class Neo4jGraph:
     """Part of a Neo4j database, as a graph to reconstruct and to write the distances back to.
 
-    Only `write` and `remove` change the database::
+    Only `write`, `update` and `remove` change the database::
 
         stored = Neo4jGraph(driver, node_labels=["Person"], relationship_types=["KNOWS"])
         stored.write(rgg_graph.reconstruct(stored), write_property="latent_distance")
@@ -206,9 +212,12 @@ class Neo4jGraph:
         *,
         standard_error_property: str | None = None,
         coordinates_property: str | None = None,
-        dimensions: int = DIMENSIONS,
+        dimensions: int | None = None,
         position_property: str | None = None,
         write_relationship_type: str | None = None,
+        suggest_type: str | None = None,
+        suggest_from: str | Iterable[str] | None = None,
+        suggest_to: str | Iterable[str] | None = None,
         top_k: int = TOP_K,
         overwrite: bool = False,
         leftovers: Policy = "stop",
@@ -219,11 +228,15 @@ class Neo4jGraph:
             result: A reconstruction of this graph, fresh or loaded.
             write_property: The relationship property for the distance.
             standard_error_property: A relationship property for its standard error.
-            coordinates_property: A node property for a list of `dimensions` coordinates.
+            coordinates_property: A node property for a list of `dimensions` coordinates: by default 2, with a warning
+                if the fit needs more.
             position_property: A node property for the `point` of an anchored result. Its radius goes to the same name
                 with "_radius_95" added. Points of your own are never replaced.
             write_relationship_type: A type for new relationships from each node to its `top_k` nearest.
-            overwrite: Replace values and relationships to nearest nodes that differ from the ones to write.
+            suggest_type: A type for new relationships from each node to the `top_k` that `result.recommend` gives it.
+            suggest_from: Only nodes with any of these labels get suggestions.
+            suggest_to: Only nodes with any of these labels are suggested.
+            overwrite: Replace values, and relationships that we created, that differ from the ones to write.
             leftovers: Whether to "stop" at, "keep" or "remove" what an earlier fit wrote around this graph.
 
         Raises:
@@ -233,15 +246,44 @@ class Neo4jGraph:
             DatabaseError: The connection failed, or the server refused.
         """
         names = write_property, standard_error_property, coordinates_property, write_relationship_type
-        outputs, aligned = Outputs(*names, top_k, dimensions, position_property), self._aligned(result)
-        figures, started = self._figures(aligned), time.perf_counter()
-        try:
-            counts = write_outputs(self._batches, aligned, outputs, overwrite, leftovers)
-        except GraphChangedError:
-            self._snapshot = None
-            raise
-        figures["seconds"]["write"] = time.perf_counter() - started
-        return WriteSummary(**figures, **counts)
+        outputs = Outputs(*names, top_k, dimensions, position_property, suggest_type, suggest_from, suggest_to)
+        return WriteSummary(**self._write(self._aligned(result), outputs, overwrite, leftovers))
+
+    def update(
+        self,
+        old: Result | None,
+        new: Result,
+        path: str | os.PathLike[str],
+        write_property: str = WRITE_PROPERTY,
+        *,
+        overwrite: bool = False,
+        leftovers: Policy = "stop",
+        **options: Any,
+    ) -> UpdateSummary:
+        """Write what is new or off by more than its error, and then save `new` to `path`.
+
+        If `new` was fitted afresh, everything is written. Elements that change meanwhile are left to the next update,
+        which also finishes one that was cut short. The other arguments and the errors are those of `write`::
+
+            old = rgg_graph.load(path) if path.exists() else None
+            stored.update(old, old.update(stored) if old else rgg_graph.reconstruct(stored), path)
+
+        Args:
+            old: The result in `path`, which the database holds; None if there is no such file yet.
+            new: `old.update` of this graph, or any other fit of it.
+            path: The file that is kept in step with the database.
+        """
+        path, outputs = Path(path), Outputs(write_property, **options)
+        require_writable(path)
+        if old is None and path.exists():
+            raise InputError(f"{path} exists. Pass the result that it holds as `old`, or choose another file.")
+        aligned = self._aligned(new)
+        earlier = None if old is None else Alignment(aligned.snapshot, old, *match_by_id(aligned.snapshot, old.graph))
+        renewal = Renewal.of(path, earlier, aligned)
+        figures = self._write(aligned, outputs, overwrite, leftovers, renewal)
+        renewal.finish(aligned)
+        reason = renewal.afresh or (new.report.update.reason if new.report.update else "")
+        return UpdateSummary(**figures, afresh=renewal.afresh is not None, reason=reason)
 
     def remove(
         self,
@@ -251,19 +293,35 @@ class Neo4jGraph:
         coordinates_property: str | None = None,
         position_property: str | None = None,
         write_relationship_type: str | None = None,
+        suggest_type: str | None = None,
         confirm: Callable[[Removal], bool] | None = None,
         force: bool = False,
     ) -> Removal:
-        """Remove the named properties from this graph, and our relationships of the named type.
+        """Remove the named properties from this graph, and our relationships of the named types.
 
         Values that no fit could have written stay, as do relationships with properties of yours, unless you `force`.
         Points of your own always stay.
         `confirm` is shown what was found, and nothing is removed unless it returns True.
         """
         names = write_property, standard_error_property, coordinates_property, write_relationship_type
-        outputs = Outputs(*names, position_property=position_property)
+        outputs = Outputs(*names, position_property=position_property, suggest_type=suggest_type)
         snapshot = read_snapshot(self._database, self._resolved())
         return remove_outputs(self._batches, snapshot, outputs, confirm, force)
+
+    def _write(
+        self, aligned: Alignment, outputs: Outputs, overwrite: bool, leftovers: Policy, renewal: Renewal | None = None
+    ) -> dict[str, Any]:
+        loss = dropped_axes_in_words(aligned.result.report)
+        if loss and outputs.coordinates_property is not None and outputs.dimensions is None:
+            warnings.warn(loss, stacklevel=3)
+        figures, started = self._figures(aligned), time.perf_counter()
+        try:
+            counts = write_outputs(self._batches, aligned, outputs, overwrite, leftovers, renewal)
+        except GraphChangedError:
+            self._snapshot = None
+            raise
+        figures["seconds"]["write"] = time.perf_counter() - started
+        return figures | counts
 
     def _resolved(self, weight: Choice = None) -> Selection:
         chosen, database = replace(self._selection, weight=weight), self._database

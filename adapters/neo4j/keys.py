@@ -6,7 +6,6 @@ from collections.abc import Hashable, Sequence
 from rgg_graph.adapters.columns import listed
 from rgg_graph.adapters.neo4j.batches import BATCH_SIZE
 from rgg_graph.adapters.neo4j.database import Database
-from rgg_graph.adapters.neo4j.errors import GraphChangedError
 from rgg_graph.adapters.neo4j.selection import Selection
 from rgg_graph.core.errors import InputError
 from rgg_graph.queries.cypher import statement
@@ -25,10 +24,16 @@ def labels_of(database: Database, nodes: Sequence[str]) -> dict[str, list[str]]:
 
 def name_nodes(
     database: Database, selection: Selection, keys: dict[str, Hashable]
-) -> tuple[Sequence[Hashable], list[str] | None]:
-    """Given the keys by element id, return the nodes' ids, and the label in each id if they need one."""
+) -> tuple[dict[str, Hashable], Sequence[Hashable], list[str] | None]:
+    """Given the keys by element id, return those of the nodes that stay, their ids, and any label in each id."""
     name = selection.key_property
     advice = "" if selection.labels or selection.query else " Choose the nodes with --label (node_labels=)."
+    every: dict[str, list[str]] = {}
+    if any(type(key) not in (int, str) for key in keys.values()) or len(set(keys.values())) < len(keys):
+        # A read is no snapshot: a node that left during it may come without its key, or beside an heir to that key.
+        for node, labels in labels_of(database, list(keys)).items():
+            every[node] = [label for label in labels if label in (selection.labels or [label])]
+        keys = {node: key for node, key in keys.items() if every.get(node)}
     unfit = [node for node, key in keys.items() if type(key) not in (int, str)]
     if unfit:
         labels, properties = next(iter(database.rows(statement("node_properties"), node=unfit[0])), ([], []))
@@ -37,12 +42,9 @@ def name_nodes(
             f"\nOne has the labels [{listed(labels)}] and the properties [{listed(sorted(properties))}].{advice}"
         )
     if len(set(keys.values())) == len(keys):
-        return list(keys.values()), None
+        return keys, list(keys.values()), None
 
-    every = labels_of(database, list(keys))
-    chosen = [[label for label in every.get(node, ()) if label in (selection.labels or [label])] for node in keys]
-    if not all(chosen):
-        raise GraphChangedError("A node was deleted or changed while the graph was read. Run again.")
+    chosen = [every[node] for node in keys]
     holders = Counter((label, key) for key, labels in zip(keys.values(), chosen, strict=True) for label in labels)
     (((label, key), count),) = holders.most_common(1)
     if count > 1:
@@ -60,4 +62,4 @@ def name_nodes(
             f"The key property {name!r} must be unique, but {count:,} nodes have {repeated.partition(':')[2]}, as a"
             f" number or as text. Keys repeat across labels, so each of them would be named {repeated!r}.{advice}"
         )
-    return ids, main_labels
+    return keys, ids, main_labels

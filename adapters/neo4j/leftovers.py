@@ -13,8 +13,8 @@ from rgg_graph.adapters.columns import listed
 from rgg_graph.adapters.neo4j.batches import Batches
 from rgg_graph.adapters.neo4j.elements import Listed, Relationships
 from rgg_graph.adapters.neo4j.errors import ConflictError
+from rgg_graph.adapters.neo4j.generated import Generated
 from rgg_graph.adapters.neo4j.keys import labels_of
-from rgg_graph.adapters.neo4j.nearest import Generated
 from rgg_graph.adapters.neo4j.points import RADIUS_SUFFIX, SERVER_METRES_A_KM
 from rgg_graph.adapters.neo4j.properties import LENGTH, Property
 from rgg_graph.adapters.neo4j.reading import Snapshot
@@ -41,6 +41,7 @@ class Surroundings:
 
     That is relationships of the same types, and nodes that have one or share a label with ours. The same names on
     other types and labels are a fit of their own, unless the distances to `overwrite` are a part of it.
+    Generated relationships with properties of the user's are deleted only if `annotated_too`.
     """
 
     batches: Batches
@@ -49,6 +50,7 @@ class Surroundings:
     nodes: IntArray
     distance_property: str
     overwrite: bool
+    annotated_too: bool = True
 
     def of_values(self, target: Property, held: int) -> Iterator[Leftover]:
         """`held` is the number of values that a fit could have written to the part that is being written."""
@@ -66,7 +68,7 @@ class Surroundings:
             deletion = Deletion.of_values(target, elements, elements.rows())
             yield Leftover(f"{len(ids):,} values of {target.name!r} on other {where}", deletion)
 
-    def of_nearest(self, relationship_type: str) -> Iterator[Leftover]:
+    def of_generated(self, relationship_type: str) -> Iterator[Leftover]:
         """Those that start at other nodes."""
         ids, count = self._other_nodes(self._sources_of(relationship_type))
         if count:
@@ -136,7 +138,7 @@ class Surroundings:
 
     def _deletion(self, sources: pa.Array, relationship_type: str, count: int) -> Deletion:
         generated = Generated(Listed(_NODE, sources), relationship_type)
-        return Deletion.of_generated(self.batches, generated, count, annotated_too=True)
+        return Deletion.of_generated(self.batches, generated, count, self.annotated_too)
 
 
 def refuse(leftovers: list[Leftover]) -> None:

@@ -76,6 +76,12 @@ def match(snapshot: Snapshot, fitted: Graph) -> tuple[IntArray, IntArray]:
     return trusted.nodes, trusted.edges
 
 
+def match_by_id(snapshot: Snapshot, fitted: Graph) -> tuple[IntArray, IntArray]:
+    """As `match`, for an earlier state of the same graph: ids are trusted, however much has changed."""
+    found = _Match.of(snapshot.graph, fitted, fitted.find(snapshot.graph.ids))
+    return found.nodes, found.edges
+
+
 def _edge_count(graph: Graph) -> int:
     return graph.adjacency.nnz // 2
 

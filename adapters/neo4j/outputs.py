@@ -1,22 +1,23 @@
 """The names of what is written, and the checks on them that need no fit."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 from rgg_graph.adapters.neo4j.batches import Batches
 from rgg_graph.adapters.neo4j.elements import Nodes, Relationships
-from rgg_graph.adapters.neo4j.nearest import TOP_K
+from rgg_graph.adapters.neo4j.generated import TOP_K
 from rgg_graph.adapters.neo4j.points import radius_property
 from rgg_graph.adapters.neo4j.properties import LENGTH, NOT_FITTED, POINT, Form, Property
+from rgg_graph.adapters.neo4j.rankings import PROBABILITY, Nearest, Ranking, Suggestions, labelled
 from rgg_graph.adapters.neo4j.reading import Snapshot
-from rgg_graph.adapters.neo4j.selection import MARK
+from rgg_graph.adapters.neo4j.selection import MARK, as_names
 from rgg_graph.adapters.weights import WEIGHT
 from rgg_graph.core.arrays import MOST_COORDINATES
 from rgg_graph.core.errors import InputError
+from rgg_graph.queries.axes import PLOTTED_AXES
 from rgg_graph.queries.cypher import quoted
 
 WRITE_PROPERTY = "latent_distance"
-DIMENSIONS = 2
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,15 @@ class Outputs:
     coordinates_property: str | None = None
     write_relationship_type: str | None = None
     top_k: int = TOP_K
-    dimensions: int = DIMENSIONS
+    dimensions: int | None = None
     position_property: str | None = None
+    suggest_type: str | None = None
+    suggest_from: str | Iterable[str] | None = None
+    suggest_to: str | Iterable[str] | None = None
 
     def __post_init__(self) -> None:
         on_relationships = [name for name in (self.write_property, self.standard_error_property) if name is not None]
-        for name in (*on_relationships, *self.on_nodes, self.write_relationship_type):
+        for name in (*on_relationships, *self.on_nodes, *self.generated_types.values()):
             if name is not None:
                 quoted(name)
         if len(set(on_relationships)) < len(on_relationships):
@@ -46,10 +50,25 @@ class Outputs:
             )
         if MARK in on_relationships:
             raise InputError(f"{MARK!r} marks the relationships that rgg-graph creates. Choose another property.")
-        if self.top_k < 1 or self.dimensions < 1:
-            raise InputError(f"top_k and dimensions must be at least 1, not {self.top_k} and {self.dimensions}.")
-        if self.dimensions > MOST_COORDINATES:
-            raise InputError(f"dimensions must be at most {MOST_COORDINATES}, not {self.dimensions}.")
+        if self.top_k < 1 or self.width < 1:
+            raise InputError(f"top_k and dimensions must be at least 1, not {self.top_k} and {self.width}.")
+        if self.width > MOST_COORDINATES:
+            raise InputError(f"dimensions must be at most {MOST_COORDINATES}, not {self.width}.")
+        if self.suggest_type is None and (self.suggest_from or self.suggest_to):
+            raise InputError("suggest_from and suggest_to limit the suggestions. Give their suggest_type too.")
+        if self.suggest_type is not None and self.suggest_type == self.write_relationship_type:
+            raise InputError(f"Nearest nodes and suggestions cannot both have the type {self.suggest_type!r}.")
+
+    @property
+    def width(self) -> int:
+        """The number of coordinates."""
+        return PLOTTED_AXES if self.dimensions is None else self.dimensions
+
+    @property
+    def generated_types(self) -> dict[str, str]:
+        """The wanted types of new relationships, by kind."""
+        types = {"nearest": self.write_relationship_type, "suggestions": self.suggest_type}
+        return {kind: name for kind, name in types.items() if name is not None}
 
     @property
     def fitted_property(self) -> str | None:
@@ -76,12 +95,22 @@ class Outputs:
             if name is not None and not snapshot.selection.derived:
                 wanted[kind] = Property(batches, Relationships(snapshot), name, form)
         if self.coordinates_property is not None:
-            form = Form("is_position", self.dimensions)
+            form = Form("is_position", self.width)
             wanted["coordinates"] = Property(batches, Nodes(snapshot), self.coordinates_property, form)
         if (position := self.position_property) is not None:
             # A point without a radius is the user's own, so radii are written first and removed last.
             wanted["radii"] = Property(batches, Nodes(snapshot), radius_property(position), LENGTH)
             wanted["positions"] = Property(batches, Nodes(snapshot), position, POINT)
+        return wanted
+
+    def rankings(self, batches: Batches, snapshot: Snapshot) -> dict[str, Ranking]:
+        """Return the wanted relationships, by kind."""
+        wanted: dict[str, Ranking] = {}
+        if (name := self.write_relationship_type) is not None:
+            wanted["nearest"] = Nearest(name, self.write_property or WRITE_PROPERTY, self.top_k)
+        if (name := self.suggest_type) is not None:
+            ends = labelled(batches.database, snapshot, as_names(self.suggest_from), as_names(self.suggest_to))
+            wanted["suggestions"] = Suggestions(name, PROBABILITY, self.top_k, *ends)
         return wanted
 
     def require_apart_from_weights(self, weight_names: Container[object]) -> None:
@@ -96,15 +125,14 @@ class Outputs:
     def require_writable(self, snapshot: Snapshot) -> None:
         """Raise `InputError` if these outputs make no sense for this graph."""
         self.require_apart_from_weights(snapshot.selection.weight_names)
-        on_nodes = self.on_nodes or self.write_relationship_type is not None
+        on_nodes = self.on_nodes or self.generated_types
         if snapshot.selection.derived and (self.standard_error_property is not None or not on_nodes):
             raise InputError(
                 "The query returns no `relationship` to write on."
-                "\nReturn one, or write only positions, coordinates and nearest nodes, or use stream."
+                "\nReturn one, or write only positions, coordinates, nearest nodes and suggestions, or use stream."
             )
-        if self.write_relationship_type in snapshot.types:
-            raise InputError(
-                f"{self.write_relationship_type!r} is the graph being read. Give the new relationships another type."
-            )
+        for name in self.generated_types.values():
+            if name in snapshot.types:
+                raise InputError(f"{name!r} is the graph being read. Give the new relationships another type.")
         if self.write_relationship_type is not None and self.write_property == "rank":
             raise InputError("The new relationships hold their rank in 'rank'. Choose another write property.")

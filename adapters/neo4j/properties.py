@@ -11,7 +11,7 @@ from neo4j.spatial import Point
 
 from rgg_graph.adapters.neo4j.batches import Batches
 from rgg_graph.adapters.neo4j.elements import Elements, ReadElements, Relationships
-from rgg_graph.adapters.neo4j.equality import agree, gaps_between, in_stored_frame
+from rgg_graph.adapters.neo4j.equality import Rule, agree, gaps_between, in_stored_frame, within_errors
 from rgg_graph.adapters.neo4j.errors import ConflictError
 from rgg_graph.adapters.neo4j.points import POINT_WIDTH, as_points, point_rows, radius_property
 from rgg_graph.adapters.neo4j.selection import any_of
@@ -167,15 +167,19 @@ class PropertyWrite:
     Attributes:
         pending: The rows that lack their value.
         stale: The rows that hold a value of an earlier fit, and get none from this one.
+        overwrite: Whether any value may be replaced, even one that no fit could have written.
+        is_live: Whether an element is passed over, and counted as `missed`, if it has changed since the read.
     """
 
     target: Property
     values: FloatArray
-    overwrite: bool
     pending: IntArray
     stale: IntArray
     unchanged: int
+    overwrite: bool
+    is_live: bool
     committed: list[IntArray] = field(default_factory=list)
+    missed: int = 0
 
     @classmethod
     def plan(
@@ -184,26 +188,39 @@ class PropertyWrite:
         stored: Stored,
         values: FloatArray,
         standard_errors: Callable[[], FloatArray],
+        rule: Rule,
+        *,
         overwrite: bool,
+        is_live: bool,
     ) -> "PropertyWrite":
         """Compare with what is `stored`, changing nothing. Rows whose value is not finite get none."""
-        if stored.gone.any():
+        if stored.gone.any() and not is_live:
             raise target.elements.changed(int(stored.gone.argmax()))
         columns = values.reshape(stored.values.shape)
-        if target.form.width and target.form != POINT and not overwrite:  # anchors leave no map free to turn
+        if target.form.width and target.form != POINT and rule is Rule.FILL:  # anchors leave no map free to turn
             values = columns = in_stored_frame(columns, stored.values, standard_errors)
         wanted = np.isfinite(columns).all(axis=1)
         gaps, stale = gaps_between(stored.values, columns), stored.ours & ~wanted
-        unchanged = gaps == 0 if overwrite else agree(gaps, standard_errors)
-        if not overwrite:
+        if rule is Rule.REPLACE:
+            unchanged = gaps == 0
+        elif rule is Rule.FOLLOW:
+            unchanged = within_errors(stored.values, columns, standard_errors())
+        else:
+            unchanged = agree(gaps, standard_errors)
             # A mark belongs to its distance, which is checked in its own right.
             target.refuse(np.flatnonzero(stored.present & wanted & ~unchanged | stale & (target.form != NOT_FITTED)))
         pending = np.flatnonzero(wanted & ~unchanged)
-        return cls(target, values, overwrite, pending, np.flatnonzero(stale), int(unchanged.sum()))
+        return cls(target, values, pending, np.flatnonzero(stale), int(unchanged.sum()), overwrite, is_live)
+
+    def go_with(self, other: "PropertyWrite") -> None:
+        """Also write the rows that `other` writes, so that a value and its error are of the same day."""
+        more = np.setdiff1d(other.pending, self.pending)
+        more = more[np.isfinite(self.values[more])]
+        self.pending, self.unchanged = np.union1d(self.pending, more), self.unchanged - len(more)
 
     @property
     def written(self) -> int:
-        return sum(map(len, self.committed))
+        return sum(map(len, self.committed)) - self.missed
 
     def progress(self) -> str:
         done, total = self.unchanged + self.written, self.unchanged + len(self.pending)
@@ -211,15 +228,20 @@ class PropertyWrite:
 
     def run(self) -> None:
         target = self.target
-        query = target.statement("overwrite" if self.overwrite else "fill")
+        query = target.statement("renew" if self.is_live else "overwrite" if self.overwrite else "fill")
 
-        def write(batch: IntArray, transaction: neo4j.Transaction) -> None:
+        def write(batch: IntArray, transaction: neo4j.Transaction) -> int:
             values = self._values(batch)
-            if target.elements.count(query, batch, transaction, values=values) != len(batch):
+            missed = len(batch) - target.elements.count(query, batch, transaction, values=values, force=self.overwrite)
+            if missed and not self.is_live:
                 raise target.fault(batch, values, transaction)
+            return missed
 
-        title = f"Writing {target.name}"
-        target.batches.run(title, self.pending, write, lambda batch, _: self.committed.append(batch), writes=True)
+        def count(batch: IntArray, missed: int) -> None:
+            self.committed.append(batch)
+            self.missed += missed
+
+        target.batches.run(f"Writing {target.name}", self.pending, write, count, writes=True)
 
     def take_back(self) -> None:
         """Remove the values that `run` added, where they are still ours."""

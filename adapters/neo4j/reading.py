@@ -87,10 +87,9 @@ class _Records:
 def read_snapshot(database: Database, selection: Selection) -> Snapshot:
     """Read a resolved selection."""
     records = _fetch_within_memory(database, selection)
-    element_ids = list(records.keys)
-    keyed = selection.key_property is not None
-    names, labels = name_nodes(database, selection, records.keys) if keyed else (element_ids, None)
-    nodes = pa.array(element_ids, pa.large_string())
+    keys, keyed = records.keys, selection.key_property is not None
+    keys, names, labels = name_nodes(database, selection, keys) if keyed else (keys, list(keys), None)
+    nodes = pa.array(list(keys), pa.large_string())
     relationships, sources, targets, kept = _numbered_edges(records, nodes, selection.derived)
     weights = pa.chunked_array(records.weights).take(kept) if records.has_weights else None
     records.weights.clear()
@@ -104,7 +103,7 @@ def read_snapshot(database: Database, selection: Selection) -> Snapshot:
         nodes.take(order),
         relationships,
         selection.types or tuple(sorted(records.types)),
-        id_array(records.keys.values())[order] if keyed else None,
+        id_array(keys.values())[order] if keyed else None,
         None if labels is None else id_array(labels)[order],
     )
 
@@ -151,8 +150,8 @@ def _numbered_edges(records: _Records, nodes: pa.Array, derived: bool) -> tuple[
     records.targets.clear()
     relationships = pa.concat_arrays(records.relationships)
     records.relationships.clear()
-    # A read is no snapshot: a relationship may come twice, or end at a node created behind the scan.
-    kept = np.flatnonzero(targets >= 0)
+    # A read is no snapshot: a relationship may come twice, or at a node that was created or deleted meanwhile.
+    kept = np.flatnonzero((sources >= 0) & (targets >= 0))
     if not derived:
         codes = relationships.dictionary_encode().indices.to_numpy()
         kept = kept[np.sort(np.unique(codes[kept], return_index=True)[1])]

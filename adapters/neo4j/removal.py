@@ -11,7 +11,7 @@ import numpy as np
 from rgg_graph.adapters.neo4j.batches import Batches
 from rgg_graph.adapters.neo4j.elements import Elements, Nodes
 from rgg_graph.adapters.neo4j.errors import DatabaseError, PassingError
-from rgg_graph.adapters.neo4j.nearest import TOP_K, Generated
+from rgg_graph.adapters.neo4j.generated import TOP_K, Generated
 from rgg_graph.adapters.neo4j.outputs import Outputs
 from rgg_graph.adapters.neo4j.properties import Property
 from rgg_graph.adapters.neo4j.reading import Snapshot
@@ -61,11 +61,11 @@ def remove_outputs(
         going = stored.present & ~stored.known_points if force else stored.ours  # those points may be the anchors
         steps[kind] = Deletion.of_values(target, target.elements, np.flatnonzero(going), force)
         kept["values_kept"] += int(np.count_nonzero(stored.present & ~going))
-    if outputs.write_relationship_type is not None:
-        generated = Generated(Nodes(snapshot), outputs.write_relationship_type)
+    for kind, name in outputs.generated_types.items():
+        generated = Generated(Nodes(snapshot), name)
         found, annotated = _count(batches, generated)
-        kept["nearest_kept"] = 0 if force else annotated
-        steps["nearest"] = Deletion.of_generated(batches, generated, found - kept["nearest_kept"], force)
+        kept[f"{kind}_kept"] = 0 if force else annotated
+        steps[kind] = Deletion.of_generated(batches, generated, found - kept[f"{kind}_kept"], force)
     counts = {kind: step.found for kind, step in steps.items()}
     if not any(counts.values()) or (confirm is not None and not confirm(Removal(**counts, **kept))):
         return Removal(**kept)

@@ -49,6 +49,7 @@ class WriteSummary(Stats):
         nearest_written: Relationships to nearest nodes, created or brought up to date.
         nearest_deleted: Those of an earlier write that no longer hold.
         leftovers_removed: Other values and relationships of an earlier fit that were taken out.
+        suggestions_written: As `nearest_written`, for suggestions; likewise `suggestions_deleted`.
     """
 
     distances_written: int = 0
@@ -59,16 +60,34 @@ class WriteSummary(Stats):
     nearest_deleted: int = 0
     leftovers_removed: int = 0
     positions_written: int = 0
+    suggestions_written: int = 0
+    suggestions_deleted: int = 0
+
+
+@dataclass(frozen=True)
+class UpdateSummary(WriteSummary):
+    """What an update did. `values_unchanged` counts those that were within their errors.
+
+    Attributes:
+        afresh: Whether every value was written anew, since the stored ones were of another fit or there were none.
+        reason: Why, or what the update of the fit found.
+        writes_missed: Values and relationships that were passed over, as their elements changed during the run.
+    """
+
+    afresh: bool = False
+    reason: str = ""
+    writes_missed: int = 0
 
 
 @dataclass(frozen=True)
 class Removal:
-    """How many values of each kind, and how many relationships to nearest nodes.
+    """How many values of each kind, and how many relationships to nearest nodes and suggestions.
 
     Attributes:
         marks: Marks on distances that were not fitted.
         values_kept: Values that stay, as no fit could have written them.
         nearest_kept: Relationships to nearest nodes that stay, as they have properties of the user's.
+        suggestions_kept: Likewise for suggestions.
     """
 
     distances: int = 0
@@ -80,3 +99,5 @@ class Removal:
     nearest_kept: int = 0
     positions: int = 0
     radii: int = 0
+    suggestions: int = 0
+    suggestions_kept: int = 0

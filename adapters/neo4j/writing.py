@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,17 +11,21 @@ import numpy as np
 from rgg_graph.adapters.neo4j.alignment import Alignment
 from rgg_graph.adapters.neo4j.batches import Batches
 from rgg_graph.adapters.neo4j.elements import Nodes
+from rgg_graph.adapters.neo4j.equality import Rule
 from rgg_graph.adapters.neo4j.errors import ConflictError, DatabaseError, GraphChangedError, PassingError
+from rgg_graph.adapters.neo4j.generated import GeneratedWrite
 from rgg_graph.adapters.neo4j.leftovers import Leftover, Policy, Surroundings, refuse
-from rgg_graph.adapters.neo4j.nearest import NearestWrite
 from rgg_graph.adapters.neo4j.outputs import WRITE_PROPERTY, Outputs
 from rgg_graph.adapters.neo4j.properties import Property, PropertyWrite, Stored
 from rgg_graph.adapters.neo4j.reading import Snapshot
 from rgg_graph.adapters.neo4j.removal import Deletion
+from rgg_graph.adapters.neo4j.renewal import Renewal
 from rgg_graph.core.arrays import IntArray
 from rgg_graph.core.errors import InputError
 
 _CHANGED_ADVICE = "Run again to fit the graph as it is now."
+# In an update, the first of each of these kinds is also written wherever the second is.
+_COMPANIONS = ("distances", "marks"), ("standard_errors", "distances"), ("radii", "positions")
 
 
 @contextmanager
@@ -37,6 +43,7 @@ def check_outputs(batches: Batches, snapshot: Snapshot, outputs: Outputs, overwr
     """Raise the errors of a write that need no fit, and return the number of values that only a fit can judge."""
     _require_options(snapshot, outputs, policy)
     graph, targets = snapshot.graph, outputs.properties(batches, snapshot)
+    outputs.rankings(batches, snapshot)  # checks the labels
     if overwrite and policy != "stop" and not outputs.on_nodes:
         return 0
     edges, nodes = np.arange(len(graph.sources)), np.flatnonzero(np.bincount(np.append(graph.sources, graph.targets)))
@@ -53,44 +60,62 @@ def check_outputs(batches: Batches, snapshot: Snapshot, outputs: Outputs, overwr
 
 
 def write_outputs(
-    batches: Batches, aligned: Alignment, outputs: Outputs, overwrite: bool, policy: Policy
+    batches: Batches,
+    aligned: Alignment,
+    outputs: Outputs,
+    overwrite: bool,
+    policy: Policy,
+    renewal: Renewal | None = None,
 ) -> dict[str, Any]:
-    """Write, and return the counts of a `WriteSummary`."""
+    """Write, and return the counts of a `WriteSummary` or, with a `renewal`, of an `UpdateSummary`."""
     snapshot, name = aligned.snapshot, outputs.write_property or WRITE_PROPERTY
     _require_options(snapshot, outputs, policy)
     outputs.require_apart_from_weights([aligned.result.graph.weight_name])
-    targets = outputs.properties(batches, snapshot)
+    targets, is_live = outputs.properties(batches, snapshot), renewal is not None
     around = Surroundings(batches, snapshot, aligned.covered_edges, aligned.covered_nodes, name, overwrite)
     with _before_writing():
-        stored, properties = _plan(targets, aligned, around)
-        nearest = []
-        if (near := outputs.write_relationship_type) is not None:
-            links = aligned.nearest(outputs.top_k)
-            nearest.append(NearestWrite(batches, Nodes(snapshot), near, name, links, around.nodes, overwrite))
-            if not overwrite:
-                nearest[0].check(aligned)
-        leftovers = [] if policy == "keep" else _leftovers(around, outputs, targets, stored)
-        if (
-            policy != "keep"
-            and "distances" in stored
-            and stored["distances"].ours[properties["distances"].pending].any()
-        ):
-            leftovers += around.of_unnamed_nearest(near)
-        if policy == "stop":
-            refuse(leftovers)
+        stored = _inspect(targets, around)
+        generated = {
+            kind: GeneratedWrite(
+                batches, Nodes(snapshot), ranking, ranking.links(aligned), around.nodes, overwrite, is_live
+            )
+            for kind, ranking in outputs.rankings(batches, snapshot).items()
+        }
+        rule = Rule.REPLACE if overwrite else Rule.FILL
+        if renewal:
+            rule = renewal.rule(targets, stored, list(generated.values()), overwrite)
+        properties = _plan(targets, stored, aligned, rule, overwrite, is_live)
+        for step in generated.values():
+            step.plan(aligned, rule, renewal.earlier if renewal else None)
+        leftovers: list[Leftover] = []
+        if policy != "keep":
+            # Beside a fit that the database holds, leftovers are what has left the graph since the last update.
+            is_held = policy == "stop" and renewal is not None and renewal.is_held
+            own = replace(around, overwrite=False, annotated_too=overwrite) if is_held else around
+            leftovers = _leftovers(own, outputs, targets, stored)
+            replaces = "distances" in stored and stored["distances"].ours[properties["distances"].pending].any()
+            is_replaced = replaces and rule is not Rule.FOLLOW
+            unnamed = list(around.of_unnamed_nearest(outputs.write_relationship_type)) if is_replaced else []
+            leftovers += unnamed
+            if policy == "stop":
+                refuse(unnamed if is_held else leftovers)
+    if renewal:
+        renewal.begin([*(target.name for target in targets.values()), *outputs.generated_types.values()])
     # Marks come before their distances and go after them, so that a write that is cut short leaves none unmarked.
     before = [leftover.deletion for leftover in reversed(leftovers)]
     after = [
         Deletion.of_values(step.target, step.target.elements, step.stale) for step in reversed(properties.values())
     ]
-    _run(before, [*properties.values(), *nearest], after, overwrite)
+    steps: list[PropertyWrite | GeneratedWrite] = [*properties.values(), *generated.values()]
+    _run(before, steps, after, overwrite)
     for companion in ("marks", "radii"):
         properties.pop(companion, None)
     return {
         **{f"{kind}_written": step.written for kind, step in properties.items()},
+        **{f"{kind}_written": step.written for kind, step in generated.items()},
+        **{f"{kind}_deleted": step.deleted for kind, step in generated.items()},
+        **({"writes_missed": sum(step.missed for step in steps)} if is_live else {}),
         "values_unchanged": sum(step.unchanged for step in properties.values()),
-        "nearest_written": sum(step.written for step in nearest),
-        "nearest_deleted": sum(step.deleted for step in nearest),
         "leftovers_removed": sum(step.removed for step in before + after),
     }
 
@@ -116,53 +141,46 @@ def _spare_known_points(targets: dict[str, Property], stored: dict[str, Stored])
             )
 
 
-def _plan(
-    targets: dict[str, Property], aligned: Alignment, around: Surroundings
-) -> tuple[dict[str, Stored], dict[str, PropertyWrite]]:
-    result = aligned.result
-    values = {
-        "marks": lambda _: aligned.by_edge(
-            np.where(result.edge_fitted | np.isinf(result.edge_distances), np.nan, False)
-        ),
-        "distances": lambda _: aligned.by_edge(result.edge_distances),
-        "standard_errors": lambda _: aligned.edge_errors(),
-        "coordinates": aligned.coordinates,
-        "radii": lambda _: aligned.radii(),
-        "positions": lambda _: aligned.positions(),
-    }
-    errors = {"coordinates": aligned.node_errors, "radii": aligned.radii, "positions": aligned.position_errors}
+def _inspect(targets: dict[str, Property], around: Surroundings) -> dict[str, Stored]:
     # Even with nothing stored, a look at each element finds a change to the graph before anything is written.
-    shrunk = aligned.snapshot.has_lost_relationships(around.batches.database)
+    shrunk = around.snapshot.has_lost_relationships(around.batches.database)
     stored = {
         kind: target.inspect(_rows(target, around), even_if_absent=shrunk or isinstance(target.elements, Nodes))
         for kind, target in targets.items()
     }
     _spare_known_points(targets, stored)
+    return stored
+
+
+def _plan(
+    targets: dict[str, Property],
+    stored: dict[str, Stored],
+    aligned: Alignment,
+    rule: Rule,
+    overwrite: bool,
+    is_live: bool,
+) -> dict[str, PropertyWrite]:
+    plan = partial(PropertyWrite.plan, rule=rule, overwrite=overwrite, is_live=is_live)
     plans = {
-        kind: PropertyWrite.plan(
-            target,
-            stored[kind],
-            values[kind](target.form.width),
-            errors.get(kind, aligned.edge_errors),
-            around.overwrite,
-        )
+        kind: plan(target, stored[kind], aligned.values(kind, target.form.width), partial(aligned.errors, kind))
         for kind, target in targets.items()
     }
-    return stored, plans
+    for kind, leader in _COMPANIONS:
+        if rule is Rule.FOLLOW and kind in plans and leader in plans:
+            plans[kind].go_with(plans[leader])
+    return plans
 
 
 def _leftovers(
     around: Surroundings, outputs: Outputs, targets: dict[str, Property], stored: dict[str, Stored]
 ) -> list[Leftover]:
     found = [each for kind in targets for each in around.of_values(targets[kind], int(stored[kind].ours.sum()))]
-    if outputs.write_relationship_type is not None:
-        found += around.of_nearest(outputs.write_relationship_type)
-    return found
+    return found + [each for name in outputs.generated_types.values() for each in around.of_generated(name)]
 
 
 def _run(
     before: Sequence[Deletion],
-    steps: Sequence[PropertyWrite | NearestWrite],
+    steps: Sequence[PropertyWrite | GeneratedWrite],
     after: Sequence[Deletion],
     overwrite: bool,
 ) -> None:
@@ -187,7 +205,7 @@ def _run(
         raise
 
 
-def _take_back(steps: Sequence[PropertyWrite | NearestWrite]) -> str:
+def _take_back(steps: Sequence[PropertyWrite | GeneratedWrite]) -> str:
     """A changed graph has another fit, and the values written so far would stand in its way as conflicts."""
     try:
         for step in reversed(steps):

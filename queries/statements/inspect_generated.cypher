@@ -1,4 +1,4 @@
-// collect drops nulls, so a distance or a rank that is missing comes as NaN or 0.
+// collect drops nulls, so a value or a rank that is missing comes as NaN or 0.
 @match
 MATCH (element)-[generated:@type]->(target) WHERE generated.@mark IS NOT NULL
 RETURN collect(row), collect(elementId(target)),

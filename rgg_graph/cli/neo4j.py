@@ -14,20 +14,29 @@ from click.core import ParameterSource
 from rgg_graph.cli.neo4j_options import (
     batch_size_option,
     evidence_options,
+    extent_options,
     graph_options,
     json_option,
     name_options,
     result_option,
 )
-from rgg_graph.cli.options import OUTPUT_FILE, FitOptions, check_outputs, describe, fit_options
+from rgg_graph.cli.options import OUTPUT_FILE, FitOptions, check_outputs, check_result_name, describe, fit_options
 from rgg_graph.queries import cypher
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from rgg_graph.adapters.neo4j import Neo4jGraph, Removal, Stats
+    from rgg_graph.adapters.neo4j import Neo4jGraph, Removal, Stats, WriteSummary
     from rgg_graph.core.graph import Graph
     from rgg_graph.result.reconstruction import Reconstruction
+
+# Options of `write` that mean nothing without one of some others.
+_NEEDS = {
+    "dimensions": ["coordinates_property"],
+    "top_k": ["write_relationship_type", "suggest_type"],
+    "suggest_from": ["suggest_type"],
+    "suggest_to": ["suggest_type"],
+}
 
 
 @click.group()
@@ -106,13 +115,13 @@ def stream(
 @neo4j.command()
 @graph_options
 @name_options
+@extent_options
 @click.option(
-    "--dimensions", type=click.IntRange(min=1), metavar="N", default=2, show_default=True, help="Coordinates a node."
+    "--update",
+    type=OUTPUT_FILE,
+    help="Go on from the fit in this file, write only what is new or has moved, and save it there. Made if missing.",
 )
-@click.option(
-    "--top-k", type=click.IntRange(min=1), metavar="K", default=10, show_default=True, help="Nearest nodes a node."
-)
-@click.option("--overwrite", is_flag=True, help="Replace stored values and nearest nodes that differ from the new.")
+@click.option("--overwrite", is_flag=True, help="Replace values, nearest nodes and suggestions of another fit.")
 @click.option(
     "--leftovers",
     type=click.Choice(["stop", "keep", "remove"]),
@@ -131,17 +140,23 @@ def write(
     saved: Path | None,
     weight_property: str | None,
     anchor_property: str | None,
+    update: Path | None,
     fit: FitOptions,
     **outputs: Any,
 ) -> None:
     """Fit the graph and store each relationship's distance.
 
-    Standard errors, positions, coordinates and relationships to the nearest nodes are written if you name them.
+    Standard errors, positions, coordinates, nearest nodes and suggestions are written if you name them.
     A write that was cut short is finished by running it again.
     """
-    for option, needed in (("dimensions", "coordinates_property"), ("top_k", "write_relationship_type")):
-        if _given(option) and outputs[needed] is None:
-            raise click.UsageError(f"{_flag(option)} needs {_flag(needed)}.")
+    for option, needed in _NEEDS.items():
+        if _given(option) and all(outputs[name] is None for name in needed):
+            raise click.UsageError(f"{_flag(option)} needs {' or '.join(map(_flag, needed))}.")
+    if update and (saved or fit.save):
+        raise click.UsageError(f"--update loads and saves its own file. Leave out {'--result' if saved else '--save'}.")
+    check_result_name("--update", update)
+    check_outputs({"--update": update, **fit.outputs}, fit.anchors)
+    saved = update if update and update.exists() else saved
     if outputs["position_property"] is not None and not (anchor_property or fit.anchors or saved):
         raise click.UsageError("--position-property needs known positions: give --anchor-property or --anchors.")
     if anchor_property is not None and anchor_property in (
@@ -153,26 +168,42 @@ def write(
         )
 
     def checked(graph: Graph) -> Graph:
-        if values := stored.check_write(**outputs):
+        from rgg_graph.adapters.neo4j.renewal import note_path
+
+        # What an earlier update wrote is in nobody's way, and only its fit can tell that from what is.
+        goes_on = update and (saved or note_path(update).exists())
+        if not goes_on and (values := stored.check_write(**outputs)):
             note = f"{values:,} values are stored already. Unless the fit gives the same ones, nothing will be written."
             click.echo(note, err=True)
         ours = outputs["write_property"], outputs["standard_error_property"]
         return replace(graph, other_numbers=tuple(name for name in graph.other_numbers if name not in ours))
 
-    result, seconds = _result(stored, fit, saved, weight_property, anchor_property, checked)
-    done = stored.write(result, **outputs)
+    old, lines = None, []
+    if update and saved:
+        old, result, seconds = _updated(stored, fit, update, weight_property, anchor_property, checked)
+    else:
+        result, seconds = _result(stored, fit, saved, weight_property, anchor_property, checked)
+    done: WriteSummary
+    if update:
+        done = stored.update(old, result, update, **outputs)
+        lines.append(f"{'Saved a new fit to' if done.afresh else 'Updated'} {update}. {done.reason}")
+        if done.writes_missed:
+            lines.append(f"{done.writes_missed:,} writes are left to the next update, as the graph changed meanwhile.")
+    else:
+        done = stored.write(result, **outputs)
     counts = {
         f"distances to {outputs['write_property']!r}": done.distances_written,
         f"standard errors to {outputs['standard_error_property']!r}": done.standard_errors_written,
         f"nodes' coordinates to {outputs['coordinates_property']!r}": done.coordinates_written,
         f"nodes' positions to {outputs['position_property']!r}": done.positions_written,
         f"{outputs['write_relationship_type']} relationships": done.nearest_written,
+        f"{outputs['suggest_type']} relationships": done.suggestions_written,
     }
-    lines = [f"Wrote {_counted(counts)}."]
+    lines.append(f"Wrote {_counted(counts)}.")
     if done.values_unchanged:
-        lines.append(f"{done.values_unchanged:,} values were in place already.")
-    if done.nearest_deleted:
-        lines.append(f"Deleted {done.nearest_deleted:,} relationships of an earlier write that no longer hold.")
+        lines.append(f"{done.values_unchanged:,} values were {'within their errors' if old else 'in place'} already.")
+    if deleted := done.nearest_deleted + done.suggestions_deleted:
+        lines.append(f"Deleted {deleted:,} relationships of an earlier write that no longer hold.")
     if done.leftovers_removed:
         lines.append(f"Removed {done.leftovers_removed:,} values and relationships that an earlier fit left.")
     if done.relationships_not_fitted and done.distances_written:
@@ -191,7 +222,7 @@ def write(
 def remove(stored: Neo4jGraph, keep_distances: bool, force: bool, yes: bool, as_json: bool, **names: Any) -> None:
     """Remove what write stored, after asking.
 
-    Values that no fit could have written stay. Of the named relationship type, only those that write created go,
+    Values that no fit could have written stay. Of the named relationship types, only those that write created go,
     and of those only the ones without properties of yours.
     """
 
@@ -205,6 +236,7 @@ def remove(stored: Neo4jGraph, keep_distances: bool, force: bool, yes: bool, as_
                 f"values of {names['position_property']!r} from nodes": removal.positions,
                 "radii of positions": removal.radii,
                 f"{names['write_relationship_type']} relationships that rgg-graph created": removal.nearest,
+                f"{names['suggest_type']} suggestions that rgg-graph created": removal.suggestions,
             }
         )
 
@@ -218,10 +250,11 @@ def remove(stored: Neo4jGraph, keep_distances: bool, force: bool, yes: bool, as_
         names["write_property"] = None
     removed = stored.remove(**names, confirm=confirm, force=force)
     click.echo(json.dumps(asdict(removed), indent=2) if as_json else f"Removed {counted(removed)}.")
-    if removed.values_kept or removed.nearest_kept:
+    if removed.values_kept or removed.nearest_kept or removed.suggestions_kept:
         kept = {
             "values that no fit could have written": removed.values_kept,
             f"{names['write_relationship_type']} relationships that have properties of yours": removed.nearest_kept,
+            f"{names['suggest_type']} suggestions that have properties of yours": removed.suggestions_kept,
         }
         click.echo(f"Kept {_counted(kept)}. --force removes them too, except your own points.", err=True)
 
@@ -252,6 +285,13 @@ def _counted(counts: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "nothing"
 
 
+def _anchors(stored: Neo4jGraph, fit: FitOptions, anchor_property: str | None) -> Callable[[], Any]:
+    """Return what gives any anchors once the graph has been read."""
+    if anchor_property is not None and fit.anchors:
+        raise click.UsageError("Give --anchor-property or --anchors, not both.")
+    return lambda: fit.anchors if anchor_property is None else stored.anchors(anchor_property)
+
+
 def _result(
     stored: Neo4jGraph,
     fit: FitOptions,
@@ -261,12 +301,7 @@ def _result(
     checked: Callable[[Graph], Graph] = lambda graph: graph,
 ) -> tuple[Reconstruction, float]:
     """Return the saved result, or read the graph and fit it once it is `checked`; and the seconds of the fit."""
-    if anchor_property is not None and fit.anchors:
-        raise click.UsageError("Give --anchor-property or --anchors, not both.")
-
-    def anchors() -> Any:
-        return fit.anchors if anchor_property is None else stored.anchors(anchor_property)
-
+    anchors = _anchors(stored, fit, anchor_property)
     if saved is None:
         graph = checked(stored.read_graph(fit.weight(weight_property, "--weight-property")))
         known, started = anchors(), time.perf_counter()
@@ -278,6 +313,32 @@ def _result(
             raise click.UsageError(f"{_flag(option)} belongs to a fit, and with --result there is none.")
     result, known = load(saved, threads=fit.threads), anchors()
     return result if known is None else result.anchored(known), 0.0
+
+
+def _updated(
+    stored: Neo4jGraph,
+    fit: FitOptions,
+    path: Path,
+    weight_property: str | None,
+    anchor_property: str | None,
+    checked: Callable[[Graph], Graph],
+) -> tuple[Reconstruction, Reconstruction, float]:
+    """Return the saved result, its update to the graph as it is now, and the seconds of that."""
+    from rgg_graph.adapters.place_sources import as_places
+    from rgg_graph.result.reconstruction import load
+    from rgg_graph.result.renewal import require_same_options
+
+    anchors, weight = _anchors(stored, fit, anchor_property), fit.weight(weight_property, "--weight-property")
+    old = load(path, threads=fit.threads)
+    require_same_options(old, fit.typed(weight_property), None)
+    graph = checked(stored.read_graph((old.graph.weight_name or True) if weight is True else weight))
+    known, started, start = anchors(), time.perf_counter(), old
+    if fit.force and (choices := old.report.choices):
+        start = replace(old, report=replace(old.report, choices=replace(choices, require_geometry=False)))
+    result = start.update(graph, weight=None if weight is None else True)
+    if known is not None:
+        result = result.anchored(as_places(known).within(result.graph))
+    return old, fit.written(result), time.perf_counter() - started
 
 
 def _print_summary(summary: Stats, result: Reconstruction, fit_seconds: float, as_json: bool, *more: str) -> None:

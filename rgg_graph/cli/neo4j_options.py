@@ -87,6 +87,21 @@ name_options = _stacked(
         help="Node property of the point that anchors give; its radius goes to NAME_radius_95.",
     ),
     click.option("--write-relationship-type", metavar="TYPE", help="Type of the relationships to the nearest nodes."),
+    click.option("--suggest-type", metavar="TYPE", help="Type of the relationships to the likeliest new links."),
+)
+
+extent_options = _stacked(
+    click.option("--dimensions", type=click.IntRange(min=1), metavar="N", help="Coordinates a node.  [default: 2]"),
+    click.option(
+        "--top-k",
+        type=click.IntRange(min=1),
+        metavar="K",
+        default=10,
+        show_default=True,
+        help="Nearest nodes, and suggestions, a node.",
+    ),
+    click.option("--suggest-from", metavar="LABEL", multiple=True, help="Suggest only for these nodes; repeatable."),
+    click.option("--suggest-to", metavar="LABEL", multiple=True, help="Suggest only these nodes; repeatable."),
 )
 
 evidence_options = _stacked(

@@ -102,7 +102,7 @@ def test_the_reading_modes_print_clean_output_and_change_nothing(db, edges, tmp_
     ("arguments", "message"),
     [
         (["--label", "Persn"], "No label 'Persn'. The database has: 'Person'."),
-        (["--top-k", 3], "--top-k needs --write-relationship-type."),
+        (["--top-k", 3], "--top-k needs --write-relationship-type or --suggest-type."),
         (["--query", "RETURN 1", "--parameters", "year=3"], "must be a JSON object"),
         (["--database", "elsewhere"], "elsewhere"),
     ],

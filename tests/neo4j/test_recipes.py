@@ -14,12 +14,15 @@ from rgg_graph.queries.cypher import recipe_names
 def filled(sandbox, edges):
     sandbox.wipe()
     sandbox.load(edges)
+    sandbox.rows("MATCH (n) WHERE n.id > 5 SET n:Member")
     stored, result = sandbox.fit(key_property="id")
     stored.write(
         result,
         standard_error_property="standard_error",
         coordinates_property="latent_position",
         write_relationship_type="NEAR",
+        suggest_type="SUGGESTED",
+        suggest_from="Member",
     )
     table = stored.stream(result)
 
@@ -72,11 +75,17 @@ def test_bridging_nodes(filled):
 
 
 def test_suggestions(filled):
+    expected = rows(filled.result.recommend(6).assign(distance=None), "target", "distance", "probability", "rank")
+    assert len(expected) == 10
+    assert filled.run("suggestions", node=filled.element[6]) == expected
+
+
+def test_a_node_without_suggestions_gets_its_nearest_as_in_the_first_release(filled):
     known = filled.both_ways.query("source == 5")["target"]
     nearest = filled.result.nearest().query("source == 5")
     expected = rows(nearest[~nearest["target"].isin(known)], "target", "latent_distance")
     assert 0 < len(expected) < 10
-    assert filled.run("suggestions", node=filled.element[5]) == expected
+    assert [row[:2] for row in filled.run("suggestions", node=filled.element[5])] == expected
 
 
 def test_mutual_nearest(filled):

@@ -8,7 +8,7 @@ import rgg_graph
 from rgg_graph import InputError
 from rgg_graph.adapters.neo4j import ConflictError, GraphChangedError, Removal
 from rgg_graph.adapters.neo4j.elements import Listed, Nodes, Relationships
-from rgg_graph.adapters.neo4j.nearest import Generated, NearestWrite
+from rgg_graph.adapters.neo4j.generated import Generated, merge_statement
 from rgg_graph.adapters.neo4j.properties import LENGTH, Property
 from rgg_graph.adapters.neo4j.selection import Selection
 
@@ -233,7 +233,7 @@ def test_every_batch_seeks_by_element_id_whatever_indexes_exist(empty, key):
             Property(None, nodes, "latent_distance", LENGTH).statement("remove", Listed(pattern, None))
             for pattern in ("(element)", "()-[element]->()")
         ),
-        NearestWrite(None, nodes, "NEAR", "latent_distance", None, None, False).merge_statement(),
+        merge_statement(nodes, "NEAR", "latent_distance"),
     ]
     rows = np.arange(500)
     parameters = nodes.parameters(rows) | relationships.parameters(rows) | {"values": [1.0] * 500}

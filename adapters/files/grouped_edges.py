@@ -115,10 +115,12 @@ class GroupedEdges:
             part = tables.without_repeated_header(part, self._ends)
         kept = tables.without_empty_columns(part, tuple(self._used)) if is_text else part
         self._width = max(self._width, kept.num_columns)
+        if is_text and neo4j_files.is_for_import(self.top):
+            part = neo4j_files.with_missing_properties_null(part)
         lacks_source = pc.equal(pc.utf8_trim_whitespace(part[self._ends[0]].cast(pa.string()).fill_null("")), "")
         if not pc.any(lacks_source).as_py():
             return part
-        dropped = lacks_source.to_numpy().copy()
+        dropped = np.array(lacks_source)
         if plain(self.end_names[0]) != "_start":  # APOC lists its nodes in such rows
             rows = zip(*map(printed, part.filter(lacks_source).columns), strict=True)
             dropped[dropped.copy()] = [not "".join(cells).strip() for cells in rows]
@@ -150,9 +152,7 @@ class GroupedEdges:
         """Yield the number of each part's first row, and the part in the columns of `top`."""
         for number, start in enumerate(self._starts[:-1]):
             part = tables.ends_first(self._parts[number].select(range(self._width)), self._ends)
-            if neo4j_files.is_for_import(part):
-                part = neo4j_files.with_missing_properties_null(part) if self._stream.layout else part
-            elif not self._options.verbatim:
+            if not (self._options.verbatim or neo4j_files.is_for_import(part)):
                 for end in (0, 1):
                     if part[end].type in (pa.string(), pa.large_string()):
                         part = part.set_column(end, part.column_names[end], pc.utf8_trim_whitespace(part[end]))

@@ -78,9 +78,7 @@ def fit_in_groups(
 ) -> None:
     """Fit each group of a table, and write the outputs. Fail at the end if some group has no fit."""
     output, summary, ledger_path, folders = _outputs(source, output, grouping, fit)
-    anchors = read_grouped_places(fit.anchors, grouping.column, reading) if fit.anchors else None
     check_options(fit.keywords)
-    plan = Plan(fit.keywords, anchors, folders, given if grouping.update else None)
 
     def check(top: pa.Table) -> None:
         check_format(output, columns.with_room(top))
@@ -89,6 +87,8 @@ def fit_in_groups(
         nullcontext() if grouping.scheduler is None else connected(grouping.scheduler) as client,
         grouped_edges(source, grouping.column, reading, check) as edges,
     ):
+        anchors = read_grouped_places(fit.anchors, edges.column, reading) if fit.anchors else None
+        plan = Plan(fit.keywords, anchors, folders, given if grouping.update else None)
         for folder in filter(None, (*folders.values(), output and output.parent)):
             folder.mkdir(parents=True, exist_ok=True)
         count = len(edges.groups)

@@ -26,7 +26,7 @@ def finish_update(
         click.echo(f"{path} did not exist. It now holds this first fit.", err=True)
         return
     click.echo(
-        f"{'Fitted afresh, and replaced' if update.afresh else 'Updated'} {path}. {update.reason}\n"
+        f"{'A new fit replaces' if update.afresh else 'Updated'} {path}. {update.reason}\n"
         f"Nodes: {update.nodes_added:,} added, {update.nodes_removed:,} removed. Edges: {update.edges_added:,} added, "
         f"{update.edges_removed:,} removed, {update.weights_changed:,} with another weight.\n"
         f"Rows: {is_new.sum():,} new, {moved.sum():,} moved by more than their standard error.",

@@ -90,7 +90,7 @@ def _results(
         for (name, messages), outcome in outcomes(jobs, workers, in_order=True):
             failed = isinstance(outcome, RggGraphError)
             for message in messages + ([f"Not fitted. {outcome}"] if failed else fit_warnings(outcome.report)):
-                warnings.warn(f"Graph {name!r:.60}: {message}", stacklevel=2)
+                warnings.warn(f"Graph {name!r:.60}: {message}", stacklevel=2 if total is None else 3)
             yield outcome if failed else replace(outcome, threads=threads)
 
 

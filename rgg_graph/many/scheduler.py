@@ -18,6 +18,7 @@ def connected(address: str) -> Iterator[Any]:
         )
     try:
         from distributed import Client
+        from distributed.utils import silence_logging_cmgr
     except ModuleNotFoundError:
         raise InputError("--scheduler needs Dask. Install it with: pip install 'rgg-graph[dask]'") from None
     try:
@@ -28,7 +29,8 @@ def connected(address: str) -> Iterator[Any]:
         raise InputError(
             "Dask cannot use the address of --scheduler. Write tcp://host:8786, or for tls:// configure certificates."
         ) from None
-    with client, warnings.catch_warnings():
+    # Dask logs a lost connection with a traceback, and the error says it in a line.
+    with silence_logging_cmgr("critical"), client, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")  # Dask's advice is to read the data on the workers
         if not client.nthreads():
             warnings.warn("The cluster has no workers yet. Waiting for some.", stacklevel=2)

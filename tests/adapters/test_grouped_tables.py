@@ -36,7 +36,7 @@ def in_parts(tmp_path, monkeypatch):
     return read
 
 
-@pytest.mark.filterwarnings("ignore:Skipped the text")
+@pytest.mark.filterwarnings("ignore:Skipped the text", "error:The weights are not used")
 @pytest.mark.parametrize(
     "text",
     [
@@ -48,7 +48,7 @@ def in_parts(tmp_path, monkeypatch):
         lines("from,to,day\n{},{},{}"),
         "# source target day\n" + lines("{}  {} {}\n# a remark"),
         "from,to,day,\n" + lines("{},{},{},").rstrip() + "late",
-        ":START_ID,:END_ID,day,a,b\n" + lines('{},{},{},"",'),
+        ":START_ID,:END_ID,day,weight,b\n" + lines('{},{},{},"",'),
     ],
     ids=["plain", "excel", "mac", "line breaks", "inches", "cat", "comments", "late cell", "neo4j"],
 )

@@ -80,7 +80,7 @@ def test_a_fit_that_python_saved_keeps_its_integer_ids_and_takes_new_anchors(rgg
 def test_a_file_of_the_first_release_is_fitted_afresh(rgg):
     Path("old.rgg").write_bytes((Path(__file__).parents[1] / "result/frozen/version-1/islands.rgg").read_bytes())
     rgg_graph.load("old.rgg").to_frame()[["source", "target"]].to_csv("edges.csv", index=False)
-    assert "Fitted afresh, and replaced old.rgg." in rgg("fit", "edges.csv", "--update", "old.rgg").stderr
+    assert "A new fit replaces old.rgg. Fitted afresh, since" in rgg("fit", "edges.csv", "--update", "old.rgg").stderr
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs the device that is always full")
@@ -116,3 +116,13 @@ def test_a_contradiction_changes_no_file(rgg, saved, options, cause):
     run = rgg(*NIGHTLY.split(), *options.split())
     assert (run.exit_code > 0, cause in run.stderr) == (True, True), run.stderr
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_graph_that_lost_its_geometry_replaces_the_fit_only_by_force(rgg, saved):
+    pairs = pd.DataFrame(np.random.default_rng(0).integers(150, size=(2000, 2)), columns=["source", "target"])
+    pairs.assign(trips=1).to_csv("edges.csv", index=False)
+    assert "--force" in rgg(*NIGHTLY.split()).stderr
+    assert rgg_graph.load("people.rgg").report.update is None
+    assert rgg(*NIGHTLY.split(), "--force").exit_code == 0
+    report = rgg_graph.load("people.rgg").report
+    assert (report.verdict, report.choices.require_geometry) == ("none", True)

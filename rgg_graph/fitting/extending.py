@@ -32,7 +32,7 @@ def extended(
     new, old = both.earlier == ABSENT, report.components
     if len(new) and new.all():
         warnings.warn(
-            f"No new edge touches a node of the result, whose ids look like {graph.ids.item(0)!r:.40}, so nodes such as "
+            f"No new edge touches a node of the result, whose ids look like {graph.ids.item(0)!r:.40}, so the likes of "
             f"{both.added.ids.item(0)!r:.40} have no place. To fit new components, call update.",
             stacklevel=3,
         )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rgg_graph.core.arrays import BoolArray, IntArray
+from rgg_graph.core.compiled import chunks, in_parallel
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph, pair_keys
 from rgg_graph.core.ids import ABSENT, merged_ids
@@ -14,6 +15,9 @@ from rgg_graph.fitting.afresh import Parts
 from rgg_graph.methods.patchwork import NO_SIDE
 from rgg_graph.methods.waves import waves
 from rgg_graph.queries.search import component_labels
+
+# Rows are renumbered this many at a time, which stay in the cache.
+_ROWS = 1 << 16
 
 
 class Joined(NamedTuple):
@@ -62,7 +66,10 @@ def joined(before: Parts, added: Graph) -> Joined:
         return np.concatenate([np.full(len(of.sources), fill) if piece is None else piece for piece, of in pieces])
 
     def ends(old_ends: IntArray, new_ends: IntArray) -> IntArray:
-        return np.concatenate([old_ends if later[-1] == len(later) - 1 else later[old_ends], numbers[new_ends]])
+        values = np.empty(len(old_ends) + len(new_ends), np.int32)
+        values[len(old_ends) :] = numbers[new_ends]
+        in_parallel(lambda rows: later.take(old_ends[rows], out=values[rows], mode="clip"), chunks(len(old_ends), _ROWS))
+        return values
 
     graph = replace(
         old,
@@ -149,11 +156,11 @@ def _sides(before: Parts, added: Graph, earlier: IntArray) -> IntArray:
         usual = np.bincount(owners, side[around]) / np.bincount(owners)
         side[nodes] = np.where(usual < 0, NO_SIDE, usual < 0.5)
     sources, targets = added.joined
-    if before.graph.side is not None and not old.chance_within_a_side:
-        if (within := (side[sources] == side[targets]) & (sources != targets)).any():
-            source, target = (added.ids.item(ends[within.argmax()]) for ends in (sources, targets))
-            raise InputError(
-                f"The graph has two sides, and the new edge from {source!r:.40} to {target!r:.40} would lie within one. "
-                "If an id names a node of each kind, or the graph is two-sided no more, call update."
-            )
+    within = (side[sources] == side[targets]) & (sources != targets)
+    if before.graph.side is not None and not old.chance_within_a_side and within.any():
+        source, target = (added.ids.item(ends[within.argmax()]) for ends in (sources, targets))
+        raise InputError(
+            f"The graph has two sides, and the new edge from {source!r:.40} to {target!r:.40} would lie within one. "
+            "If an id names a node of each kind, or the graph is two-sided no more, call update."
+        )
     return side

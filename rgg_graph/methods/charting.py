@@ -3,6 +3,8 @@
 A component that has bearings is instead turned and moved to where an earlier result drew it.
 """
 
+from functools import cache
+
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
@@ -10,7 +12,7 @@ from rgg_graph.core.arrays import MOST_COORDINATES, BoolArray, FloatArray, IntAr
 from rgg_graph.core.ids import ABSENT
 from rgg_graph.methods.mds import landmark_mds
 from rgg_graph.methods.patchwork import Bearings, Patchwork
-from rgg_graph.queries.latent_graph import Measure, ranks_within
+from rgg_graph.queries.latent_graph import ranks_within
 
 # Enough landmarks to fix a view of a curved surface; each costs one distance for every node.
 _LANDMARKS = 48
@@ -19,6 +21,8 @@ _SMALL_COMPONENT = 300
 _SMALL_LANDMARKS = MOST_COORDINATES + 1
 # So many nodes of a component fix its frame far better than any one of them is known, even when half have gone.
 _BEARINGS = 4 * _LANDMARKS
+# To draw every node of a large graph would take a fifth of an update's time.
+_DRAWN_FOR_BEARINGS = 5000
 
 
 def lay_out(geometry: Patchwork, dimensions: int) -> FloatArray:
@@ -26,26 +30,34 @@ def lay_out(geometry: Patchwork, dimensions: int) -> FloatArray:
 
     A component that was not fitted is drawn as a regular polygon.
     """
-    bearings = geometry.bearings or (geometry.placed and take_bearings(geometry))
+    count = len(geometry.component)
+    bearings = geometry.bearings or (geometry.placed and _take_bearings(geometry, count))
+    nodes = _landmarks_first(geometry, np.arange(count, dtype=np.int32), bearings)
+    points, stay = _own_maps(geometry, nodes, dimensions, bearings)
     gap = geometry.edge_length * geometry.scale
-    return _drawn(geometry.component, geometry.fitted, geometry.distances, dimensions, gap, bearings)
+    return side_by_side(points[np.argsort(nodes)], geometry.component, gap, stay if dimensions > 1 else None)
 
 
-def take_bearings(geometry: Patchwork) -> Bearings:
-    """Return where some nodes of each fitted component are drawn. Nodes placed since have no say in the frame."""
-    nodes = np.arange(len(geometry.component), dtype=np.int32)
-    if geometry.placed:
-        nodes = nodes[~geometry.placed.nodes]
-    labels = geometry.component[nodes]
-    component, fitted = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels], geometry.fitted[nodes]
-    bearings = geometry.bearings and geometry.bearings._replace(nodes=np.searchsorted(nodes, geometry.bearings.nodes))
+def _take_bearings(geometry: Patchwork, most: int) -> Bearings:
+    """Return where some nodes of each fitted component are drawn, found by drawing at `most` so many of them.
 
-    def distances(sources: IntArray, targets: IntArray) -> FloatArray:
-        return geometry.distances(nodes[sources], nodes[targets])
-
-    points = _drawn(component, fitted, distances, MOST_COORDINATES, geometry.edge_length * geometry.scale, bearings)
-    order = _landmarks_first(component, bearings)
-    chosen = order[fitted[order] & (ranks_within(component[order]) < _BEARINGS)]
+    Nodes that were placed after the fit have no say in the frame.
+    """
+    count, component = len(geometry.component), geometry.component
+    old = np.arange(count) if geometry.placed is None else np.flatnonzero(~geometry.placed.nodes)
+    order = _landmarks_first(geometry, old.astype(np.int32), geometry.bearings)
+    nodes = order[ranks_within(component[order]) < most]
+    points, stay = _own_maps(geometry, nodes, MOST_COORDINATES, geometry.bearings)
+    sizes, embedding = np.bincount(component[old], minlength=len(stay)), cache(geometry.embedding)
+    for label in np.flatnonzero((sizes > most) & ~stay):
+        # A map is centred on all its nodes. The embedding shows where their middle lies among those drawn.
+        drawn = component[nodes] == label
+        offsets = embedding()[nodes[drawn]] - embedding()[old[component[old] == label]].mean(axis=0)
+        points[drawn] -= np.linalg.lstsq(np.column_stack([np.ones(most), offsets]), points[drawn])[0][0]
+    ranks = np.argsort(np.argsort(-sizes, kind="stable"))
+    gap, stay = geometry.edge_length * geometry.scale, stay[np.argsort(ranks)][: np.count_nonzero(sizes)]
+    points = side_by_side(points, ranks[component[nodes]], gap, stay)
+    chosen = geometry.fitted[nodes] & (ranks_within(component[nodes]) < _BEARINGS)
     return Bearings(nodes[chosen], points[chosen])
 
 
@@ -60,7 +72,7 @@ def carried_bearings(before: Patchwork, later: IntArray, after: Patchwork) -> Be
         sizes = np.bincount(before.component, before.fitted)
         left = np.bincount(before.component[bearings.nodes], usable(bearings.nodes), len(sizes))
     if not bearings or (2 * left < np.minimum(sizes, _BEARINGS)).any():
-        bearings = take_bearings(before)
+        bearings = _take_bearings(before, _DRAWN_FOR_BEARINGS)
     nodes, points = (column[usable(bearings.nodes)] for column in bearings)
     # Components that have merged were drawn apart, so the one that was largest sets the frame.
     was, now = before.component[nodes], after.component[later[nodes]]
@@ -70,43 +82,40 @@ def carried_bearings(before: Patchwork, later: IntArray, after: Patchwork) -> Be
     return Bearings(later[nodes[kept]], points[kept]) if kept.any() else None
 
 
-def _landmarks_first(component: IntArray, bearings: Bearings | None) -> IntArray:
+def _landmarks_first(geometry: Patchwork, nodes: IntArray, bearings: Bearings | None) -> IntArray:
     """Return the nodes by component: within each, any with bearings and then the others in a random order."""
-    shuffled = np.random.default_rng(0).permutation(len(component)).astype(np.int32)
+    shuffled = nodes[np.random.default_rng(0).permutation(len(nodes))]
     if bearings:
-        shuffled = np.r_[bearings.nodes.astype(np.int32), shuffled[~np.isin(shuffled, bearings.nodes)]]
-    return shuffled[np.argsort(component[shuffled], kind="stable")]
+        shuffled = np.r_[bearings.nodes, shuffled[~np.isin(shuffled, bearings.nodes)]]
+    return shuffled[np.argsort(geometry.component[shuffled], kind="stable")]
 
 
-def _drawn(
-    component: IntArray, fitted: BoolArray, distances: Measure, dimensions: int, gap: float, bearings: Bearings | None
-) -> FloatArray:
-    sizes, nodes = np.bincount(component), _landmarks_first(component, bearings)
-    starts, owner = np.cumsum(sizes) - sizes, component[nodes]
-    counts = fitted[nodes[starts]] * np.minimum(sizes, np.where(sizes < _SMALL_COMPONENT, _SMALL_LANDMARKS, _LANDMARKS))
+def _own_maps(
+    geometry: Patchwork, nodes: IntArray, dimensions: int, bearings: Bearings | None
+) -> tuple[FloatArray, BoolArray]:
+    """Return a point for each of `nodes`, and whether each component has bearings. Any other is about the origin."""
+    owner, labels = geometry.component[nodes], geometry.component.max() + 1
+    sizes, fitted = np.bincount(owner, minlength=labels), np.bincount(owner, geometry.fitted[nodes], labels) > 0
+    starts = np.cumsum(sizes) - sizes
+    counts = fitted * np.minimum(sizes, np.where(sizes < _SMALL_COMPONENT, _SMALL_LANDMARKS, _LANDMARKS))
     to_landmarks = np.zeros((counts.max(), len(nodes)))
     for landmark, row in enumerate(to_landmarks):
         measured = np.flatnonzero(counts[owner] > landmark)
         # Landmarks are the sources, since hop counts cost a search for each source.
-        row[measured] = distances(nodes[starts[owner[measured]] + landmark], nodes[measured])
+        row[measured] = geometry.distances(nodes[starts[owner[measured]] + landmark], nodes[measured])
 
-    points, known = np.zeros((len(nodes), dimensions)), np.zeros(len(sizes), int)
-    angles = 2 * np.pi * ranks_within(owner) / sizes[owner]
-    points[:, :2] = gap / 2 * np.column_stack([np.cos(angles), np.sin(angles)])[:, :dimensions]
-    if bearings:
-        known = np.bincount(component[bearings.nodes], minlength=len(sizes))
-        earlier = np.split(
-            bearings.points[np.argsort(component[bearings.nodes], kind="stable")], np.cumsum(known)[counts > 0]
-        )
-    for rank, label in enumerate(np.flatnonzero(counts)):
-        members, count = slice(starts[label], starts[label] + sizes[label]), counts[label]
-        own = landmark_mds(
-            to_landmarks[:count, members], np.arange(count), MOST_COORDINATES if known[label] else dimensions
-        )
-        points[members] = moved_on_to(own, own[: known[label]], earlier[rank])[:, :dimensions] if known[label] else own
-    return side_by_side(
-        points[np.argsort(nodes)], component, gap, known > 0 if known.any() and dimensions > 1 else None
-    )
+    points = np.zeros((len(nodes), dimensions))
+    angles, radius = 2 * np.pi * ranks_within(owner) / sizes[owner], geometry.edge_length * geometry.scale / 2
+    points[:, :2] = radius * np.column_stack([np.cos(angles), np.sin(angles)])[:, :dimensions]
+    earlier, goals = bearings or (nodes[:0], points[:0])
+    known = np.bincount(geometry.component[earlier], minlength=labels)
+    by_component = np.split(goals[np.argsort(geometry.component[earlier], kind="stable")], np.cumsum(known)[fitted])
+    for start, size, count, goals in zip(starts[fitted], sizes[fitted], counts[fitted], by_component, strict=False):
+        members = slice(start, start + size)
+        # Axes of equal width, as on a sphere, can change places, so all of them are turned before any is dropped.
+        own = landmark_mds(to_landmarks[:count, members], np.arange(count), MOST_COORDINATES if len(goals) else dimensions)
+        points[members] = moved_on_to(own, own[: len(goals)], goals)[:, :dimensions] if len(goals) else own
+    return points, known > 0
 
 
 def side_by_side(points: FloatArray, component: IntArray, gap: float, stay: BoolArray | None = None) -> FloatArray:
@@ -115,7 +124,7 @@ def side_by_side(points: FloatArray, component: IntArray, gap: float, stay: Bool
     Those that `stay`, by default the largest, are not moved, and the others go to their right.
     """
     points, sizes = np.array(points, float), np.bincount(component)
-    stay = np.arange(len(sizes)) == 0 if stay is None else stay
+    stay = np.arange(len(sizes)) == 0 if stay is None or not stay.any() else stay
     if not stay.all():
         grouped, starts = points[np.argsort(component, kind="stable"), :2], np.cumsum(sizes) - sizes
         low, high = np.minimum.reduceat(grouped, starts), np.maximum.reduceat(grouped, starts)

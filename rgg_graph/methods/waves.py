@@ -19,7 +19,7 @@ def hops_from(adjacency: sparse.csr_array, known: BoolArray) -> np.ndarray:
 
 
 def waves(adjacency: sparse.csr_array, known: BoolArray) -> Iterator[tuple[IntArray, IntArray, IntArray]]:
-    """Yield the nodes at each hop count in turn, and their edges back: a rising position among them, and the far end."""
+    """Yield the nodes at each hop count in turn, and their edges back: a rising position among them, and a node."""
     hops = hops_from(adjacency, known)
     order = np.flatnonzero(~known & np.isfinite(hops)).astype(np.int32)
     order = order[np.argsort(hops[order], kind="stable")]

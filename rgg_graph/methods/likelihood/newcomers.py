@@ -15,7 +15,7 @@ from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Pairs, squar
 from rgg_graph.methods.likelihood.solver.parameters import Parameters
 from rgg_graph.methods.waves import waves
 
-# A newcomer starts among those of its neighbours that are near the best of this many. One is enough without false edges.
+# A newcomer starts among those of its neighbours that are near the best of this many. Some edges may be false.
 _PLACES_TRIED = 5
 # In median edges, squared. Neighbours further apart than this hardly count as being in one place.
 _NEAR_SQUARE = 4.0

@@ -28,7 +28,7 @@ from rgg_graph.methods.likelihood.suitability import (
 from rgg_graph.methods.likelihood.supernodes import Tethered
 
 # Sampled pairs for each edge, and sweeps. Fewer than in a first fit, since the last one's work is not lost.
-_RATE, _SWEEPS = 5.0, 6
+_RATE, _SWEEPS = 4.0, 6
 # One more round comes before that for each such share of the edges or the weights that has changed, up to so many.
 _CHANGE_A_ROUND, _MOST_ROUNDS = 0.06, 3
 
@@ -74,7 +74,9 @@ def resumed(old: Geometry, finding: Finding, change: Change, adjacency: sparse.c
                 require_suited(surface, whole, parameters, rows != ABSENT, (added[0], np.argsort(order)[added[1]]))
         with stage("Refining the old fit"):
             rounds = min(int(max(change.share, change.reweighted) / _CHANGE_A_ROUND), _MOST_ROUNDS)
-            final = last_round(whole, refine(whole, parameters, rng, rounds), rng, _RATE, _SWEEPS)
+            # Reaches trade off against the density so softly that a short descent leaves them adrift.
+            effort = () if whole.directed else (_RATE, _SWEEPS)
+            final = last_round(whole, refine(whole, parameters, rng, rounds), rng, *effort)
         fresh = measure(final, rng)
         if not members:
             require_no_hubs(surface, fresh)

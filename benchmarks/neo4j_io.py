@@ -1,12 +1,14 @@
 """Time reading and writing a million relationships on a real Neo4j server, beside the usual ways to do each.
 
 Run as `python -m benchmarks.neo4j_io` in the repository's root. It starts a server of its own, as the tests do.
+With `--nights N` it counts what a nightly update writes instead.
 """
 
 import argparse
 import time
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -44,6 +46,8 @@ def load(session: neo4j.Session, graph: rgg_graph.Graph) -> None:
 
 def measure(server: Server, nodes: int, degree: float, repeats: int) -> Iterator[str]:
     """Yield the table's rows."""
+    yield "| Work | Ours (s) | Usual way (s) | Faster by | Target | In processor time, client and server |"
+    yield "|---|---|---|---|---|---|"
     java = psutil.Process(server.process.pid)
 
     def clocks() -> np.ndarray:
@@ -90,17 +94,48 @@ def measure(server: Server, nodes: int, degree: float, repeats: int) -> Iterator
         )
 
 
+def nights(server: Server, nodes: int, degree: float, count: int, path: Path) -> Iterator[str]:
+    """Yield a row for the first write and for each update, before which 1 % of the nodes leave and 1 % come."""
+    graph = rgg_graph.simulate(nodes, "box", mean_degree=degree).graph
+    step, ends = nodes // 100, np.column_stack([graph.sources, graph.targets])
+    names = {"coordinates_property": "place", "write_relationship_type": "NEAR", "suggest_type": "SUGGESTED"}
+    yield "| Night | Fit (s) | Write (s) | Distances | Coordinates | Nearest | Suggestions | Same as in Python |"
+    yield "|--:" * 8 + "|"
+    with server.driver() as driver, driver.session(database="neo4j") as session:
+        stored, last = rgg_graph.Neo4jGraph(driver, "Person", "KNOWS", key_property="id"), nodes - count * step
+        load(session, rgg_graph.Graph.from_numbered(range(last), *ends[ends.max(axis=1) < last].T))
+        for night in range(count + 1):
+            if night:
+                session.run("MATCH (n:Person) WHERE n.id < $first DETACH DELETE n", first=night * step).consume()
+                session.run("UNWIND range($a, $b - 1) AS id CREATE (:Person {id: id})", a=last, b=last + step).consume()
+                new = rgg_graph.Graph.from_numbered(graph.ids, *ends[ends.max(axis=1) >= last].T)
+                in_batches(session, f"{ENDS} CREATE (a)-[:KNOWS]->(b)", new, np.zeros(len(new.sources)))
+                last += step
+            old, read, started = rgg_graph.load(path) if night else None, stored.read_graph(), time.perf_counter()
+            result = old.update(read) if old else rgg_graph.reconstruct(read)
+            seconds, done = time.perf_counter() - started, stored.update(old, result, path, **names)
+            held = {*map(tuple, session.run("MATCH (a)-[:SUGGESTED]->(b) RETURN a.id, b.id"))}
+            same = np.mean([pair in held for pair in result.recommend()[["source", "target"]].itertuples(False, None)])
+            of_nodes = done.coordinates_written, done.nearest_written / 10, done.suggestions_written / 10
+            shares = done.distances_written / done.relationship_count, *np.divide(of_nodes, done.node_count), same
+            cells = " | ".join(f"{100 * share:.1f} %" for share in shares)
+            yield f"| {night} | {seconds:.1f} | {done.seconds['write']:.1f} | {cells} |"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nodes", type=int, default=100_000)
     parser.add_argument("--degree", type=float, default=20)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--nights", type=int)
     options = parser.parse_args()
-    print("| Work | Ours (s) | Usual way (s) | Faster by | Target | In processor time, client and server |")
-    print("|---|---|---|---|---|---|")
-    settings = {"server.memory.pagecache.size": "1g"}
+    settings, size = {"server.memory.pagecache.size": "1g"}, (options.nodes, options.degree)
     with TemporaryDirectory() as home, Server(home, "3g", short_lived=False, settings=settings) as server:
-        for row in measure(server, options.nodes, options.degree, options.repeats):
+        if options.nights:
+            rows = nights(server, *size, options.nights, Path(home) / "nightly.rgg")
+        else:
+            rows = measure(server, *size, options.repeats)
+        for row in rows:
             print(row, flush=True)
 
 

@@ -1,6 +1,6 @@
 """Time the queries on a result: two against their targets, then all of them on graphs of several shapes.
 
-Run `python -m benchmarks.queries`, or name the parts to run, such as `targets hubs`.
+Run `python -m benchmarks.queries`, or name the parts to run, such as `targets recommend hubs`.
 """
 
 import sys
@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,12 @@ SHAPES: dict[str, Callable[[], Any]] = {
     "4-d": lambda: simulate(20_000, "sphere", dimension=4, mean_degree=40),
     "thin": lambda: _ring(50_000),
     "islands": lambda: _islands(2_000),
+}
+_TO_RECOMMEND: dict[str, dict[str, Any]] = {
+    "sphere": {"space": "sphere"},
+    "hubs, false edges": {"space": "box", "hubs": 1.2, "false_edges": 0.02},
+    "two-sided": {"space": "box", "bipartite": True},
+    "two-sided, hubs": {"space": "box", "bipartite": True, "hubs": 1},
 }
 
 
@@ -94,6 +100,24 @@ def _print_targets() -> None:
     print(f"| Their recall against brute force, on {_SAMPLE} of the nodes | {recall:.4f} | at least 0.99 |\n")
 
 
+def _print_recommendations() -> None:
+    """Time ten for each of 100,000 nodes, as the first query and on one thread."""
+    print("| Graph | Fit (s) | `recommend` (s) | Over the fit | In processor time | Recall |\n|---|" + "--:|" * 5)
+    for name, options in _TO_RECOMMEND.items():
+        world = simulate(100_000, **options)
+        clocks = [(perf_counter(), process_time())]
+        result = rgg_graph.reconstruct(world, threads=1)
+        clocks.append((perf_counter(), process_time()))
+        found = result.recommend(k=10)
+        fit, query = np.diff([*clocks, (perf_counter(), process_time())], axis=0)
+        # So few nodes are answered by trying every pair.
+        exact = result.recommend(np.random.default_rng(0).choice(result.graph.ids, _SAMPLE, replace=False), 10)
+        recall = len(exact.merge(found, on=["source", "target"])) / len(exact)
+        ratios = " | ".join(f"{ratio:.2f}x" for ratio in query / fit)
+        print(f"| {name} | {fit[0]:.1f} | {query[0]:.1f} | {ratios} | {recall:.4f} |", flush=True)
+    print()
+
+
 def _measure(shape: str, folder: Path) -> dict[str, str]:
     fit_time, result = _fit(shape)
     ids, radius = result.graph.ids, _radius(replace(result))
@@ -105,11 +129,12 @@ def _measure(shape: str, folder: Path) -> dict[str, str]:
         "`nearest`, all nodes": result.nearest,
         "`within`, all nodes, about 20 each": lambda: result.within(None, radius),
         "`missing_links`": result.missing_links,
+        "`recommend`, all nodes": result.recommend,
         "`surprising_edges`": result.surprising_edges,
         "`shortest_path`, the first": lambda: result.shortest_path(one, other),
         "`shortest_path`": lambda: result.shortest_path(other, one),
         "`distance_matrix`, 1,000 nodes": lambda: result.distance_matrix(ids[:1000]),
-        "`coordinates`": result.coordinates,
+        "`coordinates`": lambda: result.coordinates(2),
         "`to_frame`": result.to_frame,
         "`to_igraph`": result.to_igraph,
         "`save`": lambda: result.save(folder / "result.rgg"),
@@ -123,12 +148,14 @@ def _measure(shape: str, folder: Path) -> dict[str, str]:
 
 
 def main(parts: list[str] | None = None) -> None:
-    parts = parts or ["targets", *SHAPES]
+    parts = parts or ["targets", "recommend", *SHAPES]
     with TemporaryDirectory() as folder:
         _measure("small", Path(folder))  # so that no figure includes an import or a compilation
         if "targets" in parts:
             _print_targets()
-        columns = {shape: _measure(shape, Path(folder)) for shape in parts if shape != "targets"}
+        if "recommend" in parts:
+            _print_recommendations()
+        columns = {shape: _measure(shape, Path(folder)) for shape in parts if shape not in ("targets", "recommend")}
     if columns:
         print("| Seconds |", " | ".join(columns), "|\n|---|" + "--:|" * len(columns))
         for row in next(iter(columns.values())):

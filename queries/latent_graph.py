@@ -12,7 +12,7 @@ from scipy import sparse
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.core.compiled import chunks
 from rgg_graph.core.progress import stage
-from rgg_graph.queries.search import joining_edges
+from rgg_graph.queries.search import joining_edges, membership
 
 Measure: TypeAlias = Callable[[IntArray, IntArray], FloatArray]
 # Takes candidates, as positions in the asked nodes and node numbers, and says which of them are a reason to go on.
@@ -88,7 +88,7 @@ class LatentGraph:
         self._add(links)
 
         # The shortest edges that join up the rest, both ways, make every node reachable.
-        groups = np.array(self._graph.connected_components("strong").membership)[self._vertex_of]
+        groups = membership(self._graph)[self._vertex_of]
         joins = self._vertex_of[np.stack(edges)[:, joining_edges(groups, *edges, lengths)]]
         self._add(np.hstack([joins, joins[::-1]]))
 

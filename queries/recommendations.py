@@ -2,8 +2,10 @@
 
 The likeliest are not the nearest: a hub, or a node of long reach, is likely from afar. But chances are symmetric, so
 such a node finds its own takers. Every node searches outwards, offers each pair to both of its ends, and goes on while
-either end has a use for one. That needs no knowledge of the model, and the work follows the size of the answer.
+they have a use for them. That needs no knowledge of the model, and the work follows the size of the answer.
 It can fail where all the targets are far away, so a sample checks it, and trying every pair is the way out.
+
+A taker is a node that gets recommendations, and a target is one that may be recommended.
 """
 
 from collections.abc import Callable
@@ -30,8 +32,9 @@ _COST_OF_MEETING = 4
 _LEAST_RECALL, _PAIRS_CHECKED = 0.99, 50
 # A pair is left to the search of its larger end, if that has this many times the edges of the other, and the usual.
 _LARGER = 3
-# A search goes on beyond a shell with this many useful pairs. Fewer leave little that the other end does not find.
-_REASONS = 3
+# A search goes on beyond a shell with this many useful pairs, and this share. Fewer leave little for the next shell,
+# and the other end finds most of that. From simulations, for a recall of 0.995.
+_FEWEST_USEFUL, _LEAST_USEFUL, _LEAST_USEFUL_IF_BLURRED = 3, 0.45, 0.1
 _PAIRS_A_BATCH = 500_000
 
 
@@ -53,6 +56,7 @@ class LinkModel:
         probabilities: The chance of an edge, whatever the sides of its ends.
         side: 0 or 1, or -1 in a component without sides.
         hop_part: Where distances are hop counts, a label within which the chance follows from the count; otherwise -1.
+        is_blurred: Whether likely pairs are scattered over many shells, as among hubs.
     """
 
     latent: Callable[[], LatentGraph]
@@ -62,6 +66,7 @@ class LinkModel:
     component: IntArray
     side: IntArray
     hop_part: IntArray
+    is_blurred: bool
 
 
 def recommend(model: LinkModel, nodes: IntArray, k: int, among: BoolArray) -> Recommendations:
@@ -157,6 +162,7 @@ class _Search:
         is_offered = np.isin(self.group, self.sought[takers])
         nodes = np.union1d(takers, np.flatnonzero(is_offered)).astype(np.int32)
         usual = np.median(self.model.degrees[nodes])
+        share = _LEAST_USEFUL_IF_BLURRED if self.model.is_blurred else _LEAST_USEFUL
 
         def inspect(rows: IntArray, found: IntArray, _: int | None) -> BoolArray:
             nonlocal most_pairs
@@ -168,11 +174,10 @@ class _Search:
             costs = -self.model.probabilities(*ends)
             useful[across] = self._offer(*ends, costs) | self._offer(*ends[::-1], costs)
             useful &= self.model.degrees[found] <= _LARGER * self.model.degrees[own].clip(min=usual)
-            useful &= np.bincount(rows[useful], minlength=len(nodes))[rows] >= _REASONS
+            tried, reasons = (np.bincount(rows[which], minlength=len(nodes)) for which in (across, useful))
+            enough = np.maximum(_FEWEST_USEFUL, share * tried)
             # A shell that lies wholly on a target's own side says nothing of the takers beyond it.
-            is_blind = is_offered[nodes]
-            is_blind[rows[across]] = False
-            return useful | is_blind[rows]
+            return np.where(tried > 0, reasons >= enough, is_offered[nodes])[rows]
 
         self.model.latent().explore(nodes, inspect)
 
@@ -204,9 +209,9 @@ class _Search:
         rows, sources, targets = rows[likely], sources[likely], targets[likely]
         joined = self.model.edges.holds(sources, targets)
         wanted = (self.group[targets] == self.sought[sources]) & (sources != targets)
-        # Edges are a reason too: in a dense graph the first pair not joined lies beyond many that are.
-        useful[likely] = wanted | joined
         new = np.flatnonzero(wanted & ~joined)
         new = new[self.best.lacks(rows[new], targets[new])]
         self.best.add(rows[new], targets[new], costs[likely[new]])
+        # Edges are a reason too: in a dense graph the first pair not joined lies beyond many that are.
+        useful[likely] = (wanted | joined) & (costs[likely] <= self.best.limits[rows])
         return useful

@@ -32,8 +32,11 @@ def _few_edges(adjacency: sparse.csr_array) -> igraph.Graph:
     return to_igraph(adjacency.shape[0], np.tile(nodes, 2), ends)
 
 
-def _membership(graph: igraph.Graph) -> IntArray:
-    """The base class gives the plain list, which `Graph` would wrap at several times the cost of the search."""
+def membership(graph: igraph.Graph) -> IntArray:
+    """Return each vertex's strongly connected component.
+
+    The base class gives the plain list, which `Graph` would wrap at several times the cost of the search.
+    """
     return np.array(igraph.GraphBase.connected_components(graph), np.int32)
 
 
@@ -50,12 +53,12 @@ def neighbourly_order(adjacency: sparse.csr_array) -> IntArray:
 
 def component_labels(adjacency: sparse.csr_array) -> IntArray:
     """Return each node's connected component, numbered from the largest."""
-    labels = _membership(_few_edges(adjacency))
+    labels = membership(_few_edges(adjacency))
     if labels.any():
         sources, targets = (labels[end] for end in edge_ends(adjacency))
         across, count = sources != targets, int(labels.max()) + 1
         joins = sparse.csr_array((np.ones(across.sum(), bool), (sources[across], targets[across])), (count, count))
-        labels = _membership(to_igraph(count, *joins.nonzero()))[labels]
+        labels = membership(to_igraph(count, *joins.nonzero()))[labels]
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable")).astype(np.int32)[labels]
 
 

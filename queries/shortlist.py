@@ -35,7 +35,8 @@ class Shortlist:
 
     def add(self, rows: IntArray, targets: IntArray, costs: FloatArray) -> None:
         """Take in distinct candidates that beat their limits and that their rows lack."""
-        changed = np.unique(rows)
+        changed = np.sort(rows)
+        changed = changed[np.diff(changed, prepend=-1) > 0]  # several times faster than np.unique
         old_rows, old_ranks = np.nonzero(self._costs[changed] < self._ceiling)
         old = changed[old_rows], old_ranks
         rows, targets, costs = in_order(

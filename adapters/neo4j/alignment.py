@@ -63,11 +63,6 @@ class Alignment:
             return cls(snapshot, result, np.arange(graph.node_count), np.arange(len(graph.sources)))
         return cls(snapshot, result, *match(snapshot, result.graph))
 
-    @property
-    def is_another_read(self) -> bool:
-        """Whether the result was fitted on anything but this very snapshot."""
-        return not self.snapshot.is_source_of(self.result.graph)
-
     @cached_property
     def covered_edges(self) -> IntArray:
         """The snapshot's edges that the result has."""

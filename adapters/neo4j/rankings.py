@@ -16,7 +16,8 @@ from rgg_graph.adapters.neo4j.matching import inverse
 from rgg_graph.adapters.neo4j.reading import Snapshot
 from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.core.errors import InputError
-from rgg_graph.core.graph import ENDS
+from rgg_graph.core.graph import ENDS, simple_adjacency
+from rgg_graph.core.ids import ABSENT
 from rgg_graph.queries.links import EdgeSet
 
 if TYPE_CHECKING:
@@ -89,16 +90,18 @@ class Suggestions(Ranking):
         return self._listed(aligned, aligned.result.recommend(nodes, self.top_k, among), PROBABILITY)
 
     def measure(self, aligned: Alignment, links: Links) -> tuple[FloatArray, FloatArray]:
-        """A node's log-odds rest on its own edges, and are known to about one over the root of their number."""
+        """Each end adds to the variance of the log-odds about its number of coordinates over its number of edges."""
         degrees = np.diff(aligned.result.graph.adjacency.indptr).clip(min=1)
         chances = aligned.measure(aligned.result.geometry.probabilities, *links[:2])
         variances = aligned.measure(lambda sources, targets: 1 / degrees[sources] + 1 / degrees[targets], *links[:2])
-        return chances, chances * (1 - chances) * np.sqrt(variances)
+        return chances, chances * (1 - chances) * np.sqrt(aligned.result.report.dimension * variances)
 
     def allows(self, aligned: Alignment, links: Links) -> BoolArray:
         """The database may have edges that are newer than the result."""
-        graph = aligned.snapshot.graph if aligned.is_another_read else aligned.result.graph
-        joined = EdgeSet(graph.adjacency).holds(links.sources, links.targets)
+        graph, newer = aligned.snapshot.graph, aligned.edges == ABSENT
+        added = simple_adjacency(graph.node_count, graph.sources[newer], graph.targets[newer])
+        joined = EdgeSet(added).holds(*links[:2])
+        joined |= aligned.measure(EdgeSet(aligned.result.graph.adjacency).holds, *links[:2]) == 1
         return super().allows(aligned, links) & self.offered[links.targets] & ~joined
 
 

@@ -24,7 +24,7 @@ from rgg_graph.core.report import Report
 from rgg_graph.methods.patchwork import NO_SIDE, Patchwork
 from rgg_graph.queries.axes import PLOTTED_AXES, dropped_axes_in_words
 from rgg_graph.queries.search import to_igraph
-from rgg_graph.result.measuring import distance_matrix, in_blocks
+from rgg_graph.result.measuring import Measures
 from rgg_graph.result.route import Route
 from rgg_graph.result.summary import measured_rows, summarise
 
@@ -35,7 +35,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from scipy import sparse
 
-    from rgg_graph.queries.latent_graph import Measure
     from rgg_graph.queries.neighbours import Neighbours
     from rgg_graph.reporting.overview import Overview
     from rgg_graph.result.searches import Searches
@@ -77,15 +76,15 @@ class Reconstruction:
 
     def pair_distances(self, sources: Iterable[Any], targets: Iterable[Any]) -> FloatArray:
         """Return the latent distance from each source to the target in the same place."""
-        return self._distances(*self._pairs(sources, targets))
+        return self._measures.distances(*self._pairs(sources, targets))
 
     def standard_errors(self, sources: Iterable[Any], targets: Iterable[Any]) -> FloatArray:
         """Return the standard error of each of `pair_distances`."""
-        return self._standard_errors(*self._pairs(sources, targets))
+        return self._measures.standard_errors(*self._pairs(sources, targets))
 
     def probabilities(self, sources: Iterable[Any], targets: Iterable[Any]) -> FloatArray:
         """Return the chance, under the fitted model, that each pair is an edge."""
-        return self._probabilities(*self._pairs(sources, targets))
+        return self._measures.probabilities(*self._pairs(sources, targets))
 
     def distance_matrix(self, nodes: Iterable[Any] | None = None) -> FloatArray:
         """Return the distances among `nodes`, shape (nodes, nodes); by default among all, in the order of `graph.ids`.
@@ -93,22 +92,22 @@ class Reconstruction:
         Raises:
             TooLargeError: At once, if the matrix would not fit in memory.
         """
-        return distance_matrix(self._distances, self._numbers(nodes))
+        return self._measures.distance_matrix(self._numbers(nodes))
 
     @cached_property
     def edge_distances(self) -> FloatArray:
         """The latent distance of each row of the input, in its order; 0 for a loop, infinite between components."""
-        return read_only(self._distances(self.graph.sources, self.graph.targets))
+        return read_only(self._measures.distances(self.graph.sources, self.graph.targets))
 
     @cached_property
     def edge_standard_errors(self) -> FloatArray:
         """The standard error of each of `edge_distances`."""
-        return read_only(self._standard_errors(self.graph.sources, self.graph.targets))
+        return read_only(self._measures.standard_errors(self.graph.sources, self.graph.targets))
 
     @cached_property
     def edge_probabilities(self) -> FloatArray:
         """The chance that the fitted model gives each edge of the input."""
-        return read_only(self._probabilities(self.graph.sources, self.graph.targets))
+        return read_only(self._measures.probabilities(self.graph.sources, self.graph.targets))
 
     @cached_property
     def edge_fitted(self) -> BoolArray:
@@ -217,9 +216,9 @@ class Reconstruction:
     def shortest_path(self, source: Hashable, target: Hashable) -> Route:
         """Return the route along the graph's edges whose latent distances have the least sum."""
         ends = self.graph.numbers([source, target])
-        distance = float(self._distances(ends[:1], ends[1:])[0])
+        distance = float(self._measures.distances(ends[:1], ends[1:])[0])
         path = self._searches.router.route(*ends.tolist()) if distance < np.inf else ends[:0]
-        steps = self._distances(path[:-1], path[1:])
+        steps = self._measures.distances(path[:-1], path[1:])
         return Route(self.graph.ids[path].tolist(), steps, distance, bool(self._fitted[ends].all()))
 
     def missing_links(self, count: int = 100, nodes: Iterable[Any] | None = None) -> pd.DataFrame:
@@ -389,17 +388,9 @@ class Reconstruction:
             raise InputError(f"dimensions must be at most {MOST_COORDINATES}, not {dimensions}.")
         return dimensions
 
-    @property
-    def _distances(self) -> Measure:
-        return partial(in_blocks, self.geometry, self.threads, self.geometry.distances)
-
-    @property
-    def _standard_errors(self) -> Measure:
-        return partial(in_blocks, self.geometry, self.threads, self.geometry.standard_errors)
-
-    @property
-    def _probabilities(self) -> Measure:
-        return partial(in_blocks, self.geometry, self.threads, self.geometry.probabilities)
+    @cached_property
+    def _measures(self) -> Measures:
+        return Measures(self.geometry, partial(using_threads, self.threads))
 
     @cached_property
     def _fitted(self) -> BoolArray:
@@ -409,7 +400,7 @@ class Reconstruction:
     def _searches(self) -> Searches:
         from rgg_graph.result.searches import Searches
 
-        return Searches(self.graph, self.geometry, self.report, self.threads)
+        return Searches(self.graph, self.geometry, self.report, self._measures)
 
     @cached_property
     def _id_series(self) -> pd.Series:
@@ -438,9 +429,9 @@ class Reconstruction:
         return self._frame(
             sources,
             targets,
-            latent_distance=self._distances(sources, targets),
-            standard_error=self._standard_errors(sources, targets),
-            probability=self._probabilities(sources, targets),
+            latent_distance=self._measures.distances(sources, targets),
+            standard_error=self._measures.standard_errors(sources, targets),
+            probability=self._measures.probabilities(sources, targets),
         )
 
     def _overview(self) -> Overview:
@@ -450,7 +441,10 @@ class Reconstruction:
         ends = self._searches.surprises(_SURPRISES_IN_A_REPORT)
         columns = (
             *(self.graph.ids[nodes] for nodes in ends),
-            *(measure(*ends) for measure in (self._distances, self._standard_errors, self._probabilities)),
+            *(
+                measure(*ends)
+                for measure in (self._measures.distances, self._measures.standard_errors, self._measures.probabilities)
+            ),
         )
         overview = Overview(
             report=self.report,

@@ -4,6 +4,8 @@ from hypothesis import strategies as st
 
 from rgg_graph.queries.cypher import quoted
 
+from .sandbox import town
+
 PIECES = [
     "`",
     "\\",
@@ -33,7 +35,8 @@ def test_the_server_reads_a_quoted_name_as_that_name(sandbox, name):
 
 
 @pytest.mark.parametrize("name", ["a`b`` x\\u0060 y", "Люди 人 أ @match $values"])
-def test_every_mode_works_with_an_odd_name_in_every_place(empty, edges, name):
+def test_every_mode_works_with_an_odd_name_in_every_place(empty, name):
+    edges = town(60)
     label, kind, key, distance, error, place, near = (f"{role} {name}" for role in "LTKDEPN")
     empty.load(edges, quoted(label), quoted(kind), quoted(key))
     before = empty.dump()

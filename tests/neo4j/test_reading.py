@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,6 +9,7 @@ import rgg_graph
 from rgg_graph import InputError, Neo4jGraph, TooLargeError
 from rgg_graph.adapters.neo4j import DatabaseError
 from rgg_graph.adapters.neo4j.selection import Selection
+from rgg_graph.core.progress import listening
 
 CITY = """
 CREATE (a:Person {id: 1}), (b:Person {id: 2}), (c:Person:Admin {id: '1'}), (:Person {id: 4}), (d:Robot {id: 5}),
@@ -210,3 +213,18 @@ def test_the_callers_driver_stays_open(city):
     with city.graph(None, "KNOWS") as stored:
         stored.read_graph()
     assert city.value("RETURN 1") == 1
+
+
+def test_a_node_that_is_deleted_during_the_read_is_left_out(db, edges):
+    """Its heir has the same key, and the read meets both."""
+    (gone,) = db.rows("CREATE (n:Person {id: 5})-[:KNOWS]->(:Person {id: 1000}) RETURN elementId(n)")[0]
+
+    @contextmanager
+    def listener(name, total):
+        yield lambda steps: None
+        if name == "Reading from Neo4j":
+            db.rows("MATCH (n) WHERE elementId(n) = $gone DETACH DELETE n", gone=gone)
+
+    with listening(listener):
+        graph = db.graph(key_property="id").read_graph()
+    assert (graph.ids.tolist(), len(graph.sources)) == ([*range(250), 1000], len(edges))

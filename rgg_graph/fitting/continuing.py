@@ -19,6 +19,8 @@ from rgg_graph.methods.likelihood.resuming import resumed
 from rgg_graph.methods.likelihood.suitability import Change, UnsuitedError
 from rgg_graph.methods.patchwork import NO_SIDE
 
+_REFINED = "The old model still suits, and was refined. The verdict and the held-out figures are the last full fit's."
+
 
 @dataclass
 class Continuation:
@@ -34,7 +36,7 @@ class Continuation:
     def outcome(self) -> tuple[bool, str]:
         """Whether the component that the report describes was fitted afresh, and why."""
         first, *others = self._reasons or ["no component is large enough to fit"]
-        reason = f"Fitted afresh, since {first}." if first else "The old model still suits, and was refined."
+        reason = f"Fitted afresh, since {first}." if first else _REFINED
         count = sum(map(bool, others))
         return bool(first), reason + f" Lesser components fitted afresh: {count:,}." * bool(count and not first)
 
@@ -66,6 +68,7 @@ class Continuation:
 
     def _resumed(self, source: int, adjacency: sparse.csr_array, options: Options) -> Fit:
         (_, old, report), changes, nodes = self.before, self.changes, options.nodes
+        assert nodes is not None
         members, rows = old.component == source, self._rows(source, options)
         part = int(old.part[members][0])
         if not self._reasons:  # the report will describe this component
@@ -92,4 +95,5 @@ class Continuation:
     def many(self, adjacency: sparse.csr_array, component: IntArray, edge_length: float, options: Options) -> Geometry:
         fit_many = self.recipe.method.many
         assert fit_many
+        self._reasons += ["small components share one model"] * (int(component.max()) + 1)
         return fit_many(adjacency, component, edge_length, options)

@@ -68,7 +68,9 @@ def joined(before: Parts, added: Graph) -> Joined:
     def ends(old_ends: IntArray, new_ends: IntArray) -> IntArray:
         values = np.empty(len(old_ends) + len(new_ends), np.int32)
         values[len(old_ends) :] = numbers[new_ends]
-        in_parallel(lambda rows: later.take(old_ends[rows], out=values[rows], mode="clip"), chunks(len(old_ends), _ROWS))
+        in_parallel(
+            lambda rows: later.take(old_ends[rows], out=values[rows], mode="clip"), chunks(len(old_ends), _ROWS)
+        )
         return values
 
     graph = replace(

@@ -23,6 +23,7 @@ from rgg_graph.fitting.recipe import Recipe
 from rgg_graph.fitting.rereading import earlier_numbers, is_weighted, reread
 from rgg_graph.methods.charting import carried_bearings
 from rgg_graph.methods.components import Method
+from rgg_graph.methods.likelihood.suitability import NO_STATE
 from rgg_graph.methods.patchwork import Patchwork
 from rgg_graph.queries.search import component_labels
 
@@ -77,7 +78,7 @@ def _why_afresh(report: Report) -> str | None:
     if report.method != "likelihood":
         return "cluster-net has no state to go on from"
     if report.choices is None:
-        return "the file was saved by an earlier release, without the state of its fit"
+        return NO_STATE
     return None
 
 

@@ -113,7 +113,9 @@ def _own_maps(
     for start, size, count, goals in zip(starts[fitted], sizes[fitted], counts[fitted], by_component, strict=False):
         members = slice(start, start + size)
         # Axes of equal width, as on a sphere, can change places, so all of them are turned before any is dropped.
-        own = landmark_mds(to_landmarks[:count, members], np.arange(count), MOST_COORDINATES if len(goals) else dimensions)
+        own = landmark_mds(
+            to_landmarks[:count, members], np.arange(count), MOST_COORDINATES if len(goals) else dimensions
+        )
         points[members] = moved_on_to(own, own[: len(goals)], goals)[:, :dimensions] if len(goals) else own
     return points, known > 0
 

@@ -28,7 +28,8 @@ def evidence_in_words(graph: Graph, report: Report) -> str:
     if evidence.repeats and (graph.weights is not None or evidence.weights == "absent"):
         sentences.append("Repeated edges were added up.")
     if graph.no_edge_count:
-        sentences.append(f"Rows whose weight means no edge, and that still get a distance: {graph.no_edge_count:,}.")
+        why = "whose weight means no edge" + " or that would join two components" * bool(report.update)
+        sentences.append(f"Rows {why}, and that still get a distance: {graph.no_edge_count:,}.")
     if evidence.directions:
         sentences.append("The directions were used, to give each node its own reach.")
     else:

@@ -36,6 +36,14 @@ def anchored():
     return rgg_graph.reconstruct(world, anchors=anchors)
 
 
+def updated():
+    """With a link function, an anchor whose node has left, and a node that was placed since."""
+    world = simulate(300, "box", "gaussian:0.1")
+    edges, anchors = np.column_stack(world.graph.joined), dict(enumerate(world.points[:20].tolist()))
+    result = rgg_graph.reconstruct(edges, lambda t: np.exp(-t * t / 0.02), anchors=anchors)
+    return result.update(edges[edges.min(axis=1) > 1]).place(edges[edges.min(axis=1) == 1])
+
+
 def cluster_net():
     world = simulate(600, "sphere", f"linear:{np.pi}", sparsity=0.5)
     return rgg_graph.reconstruct(world, world.link, world.sparsity, method="cluster-net")
@@ -57,6 +65,7 @@ CASES = {
     "counts": lambda: rgg_graph.reconstruct(simulate(120, "box", edge_weights="counts")),
     "nearest": lambda: rgg_graph.reconstruct(simulate(120, "box", neighbours=10, density_ratio=5)),
     "anchored": anchored,
+    "updated": updated,
 }
 
 

@@ -15,7 +15,7 @@ from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Pairs, squar
 from rgg_graph.methods.likelihood.solver.parameters import Parameters
 from rgg_graph.methods.waves import waves
 
-# A newcomer starts among those of its neighbours that are near the best of this many. Some edges may be false.
+# A newcomer starts among those of its neighbours that are near the best of this many that it trusts most.
 _PLACES_TRIED = 5
 # In median edges, squared. Neighbours further apart than this hardly count as being in one place.
 _NEAR_SQUARE = 4.0
@@ -41,24 +41,34 @@ def resumed_parameters(surface: Surface, rows: IntArray, whole: Observed, rng: G
         parameters = replace(
             parameters, levels=LevelModel(link, NO_VALUES, cuts, state.coupling, own, state.weight_variance, relative)
         )
-    for nodes, sources, targets in waves(whole.adjacency, known):
-        _start(parameters, whole.degrees, nodes, sources, targets, rng)
+    strengths = whole.strengths
+    for nodes, owners, around in waves(whole.adjacency, known):
+        # A hub may be far from its neighbours, and so may the other end of a weak edge.
+        trust = strengths[nodes[owners], around] * np.exp(-effects[around] / 2)
+        order = np.lexsort((-trust, owners))
+        _start(parameters, whole.degrees, nodes, owners, around[order], trust[order], rng)
     return parameters
 
 
 def _start(
-    parameters: Parameters, degrees: FloatArray, nodes: IntArray, owners: IntArray, around: IntArray, rng: Generator
+    parameters: Parameters,
+    degrees: FloatArray,
+    nodes: IntArray,
+    owners: IntArray,
+    around: IntArray,
+    trust: FloatArray,
+    rng: Generator,
 ) -> None:
     """Give `nodes` their first values. Each of `around` has its own already, and is a neighbour of `nodes[owners]`."""
     points, effects, reaches = parameters.points, parameters.effects, parameters.reaches
     counts = np.bincount(owners)
-    firsts, trust = np.cumsum(counts) - counts, np.exp(-effects[around] / 2)  # a hub may be far from its neighbours
+    firsts = np.cumsum(counts) - counts
     scales = np.exp(-2 * reaches[around]) if len(reaches) else 1
 
     def closeness(places: IntArray) -> FloatArray:
         return trust / (_NEAR_SQUARE + scales * squared_lengths(Pairs(places[owners], around), points)) ** 2
 
-    tried = np.array([around[firsts + counts * attempt // _PLACES_TRIED] for attempt in range(_PLACES_TRIED)])
+    tried = np.array([around[firsts + attempt % counts] for attempt in range(_PLACES_TRIED)])
     support = [np.bincount(owners, closeness(places) * (places[owners] != around)) for places in tried]
     weights = closeness(tried[np.argmax(support, axis=0), np.arange(len(nodes))])
     weights /= np.bincount(owners, weights)[owners]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.random import Generator
 from scipy import sparse
 from scipy.special import logit
 
@@ -16,16 +17,19 @@ from rgg_graph.methods.likelihood.inference.even_edges import EvenEdges
 from rgg_graph.methods.likelihood.inference.measure import last_round, measure
 from rgg_graph.methods.likelihood.inference.surface import Surface
 from rgg_graph.methods.likelihood.method import even_if_thin, observed_in
+from rgg_graph.methods.likelihood.model.observed import Observed
+from rgg_graph.methods.likelihood.model.predictor import Pairs
 from rgg_graph.methods.likelihood.newcomers import resumed_parameters
 from rgg_graph.methods.likelihood.solver.refinement import refine
 from rgg_graph.methods.likelihood.suitability import (
     Change,
     UnsuitedError,
     require_no_hubs,
-    require_same_kind,
     require_suited,
+    state_to_resume,
 )
 from rgg_graph.methods.likelihood.supernodes import Tethered
+from rgg_graph.methods.ties.ranking import WEAKEST
 
 # Sampled pairs for each edge, and sweeps. Fewer than in a first fit, since the last one's work is not lost.
 _RATE, _SWEEPS = 4.0, 6
@@ -55,44 +59,39 @@ def resumed(old: Geometry, finding: Finding, change: Change, adjacency: sparse.c
     surfaces, rows = surfaces_of(old, change.rows)
     if not surfaces:
         raise UnsuitedError("hop counts have no state to go on from")
-    # A node that has lost most of its neighbours may have moved, and is better placed anew.
+    # A node most of whose edges are new may have moved, and is better placed anew.
     rows = np.where(2 * np.diff(change.kept.indptr) >= np.diff(adjacency.indptr), rows, ABSENT)
     order = _old_order(adjacency, rows)
-    whole = observed_in(adjacency, options).among(order)
-    require_same_kind(surfaces[0], whole, change.share)
+    whole, number = observed_in(adjacency, options).among(order), np.argsort(order).astype(np.int32)
+    unseen = Pairs(*(number[ends] for ends in (adjacency - change.kept).nonzero()))
     rng = np.random.default_rng([options.seed, whole.edge_count])  # the same sample again would add its noise again
-    whole, rows = replace(whole, all_short=surfaces[0].state.all_short), rows[order]
-    members = []
-    for surface in surfaces:
-        with stage("Testing the old model"):
-            parameters = resumed_parameters(surface, rows, whole, rng)
-            if parameters.levels and whole.scale:
-                cuts = _cuts_at(whole.scale.shares, surface.state.shares, parameters.levels.cuts)
-                parameters = replace(parameters, levels=replace(parameters.levels, cuts=cuts))
-            if not members:
-                added = (adjacency - change.kept)[order].nonzero()
-                require_suited(surface, whole, parameters, rows != ABSENT, (added[0], np.argsort(order)[added[1]]))
-        with stage("Refining the old fit"):
-            rounds = min(int(max(change.share, change.reweighted) / _CHANGE_A_ROUND), _MOST_ROUNDS)
-            # Reaches trade off against the density so softly that a short descent leaves them adrift.
-            effort = () if whole.directed else (_RATE, _SWEEPS)
-            final = last_round(whole, refine(whole, parameters, rng, rounds), rng, *effort)
-        fresh = measure(final, rng)
-        if not members:
-            require_no_hubs(surface, fresh)
-        state = fresh.state._replace(misfits=surface.state.misfits, changed=surface.state.changed + change.share)
-        members.append(
-            replace(
-                fresh,
-                state=state,
-                scale=surface.scale,
-                scale_error=max(fresh.scale_error, surface.scale_error * bool(options.link)),
-            )
-        )
-    best, *others = members
+    best, *others = (_refitted(surface, rows[order], whole, unseen, change, rng) for surface in surfaces)
+    if options.link:  # whose unit is no surer than it was
+        best = replace(best, scale_error=max(best.scale_error, surfaces[0].scale_error))
     geometry = Ensemble.in_unit_of(best, others, whole.adjacency) if others else best
     fit = even_if_thin(whole, Fit(geometry, replace(finding, link=best.link_curve())), options, rng)
     return replace(fit, order=order)
+
+
+def _refitted(old: Surface, rows: IntArray, whole: Observed, unseen: Pairs, change: Change, rng: Generator) -> Surface:
+    state = state_to_resume(old, whole, change.share)
+    if state.all_short:
+        whole = replace(whole, all_short=True)
+    with stage("Testing the old model"):
+        start = resumed_parameters(old, rows, whole, rng)
+        if start.levels and whole.scale:
+            cuts = _cuts_at(whole.scale.shares, state.shares, start.levels.cuts)
+            start = replace(start, levels=replace(start.levels, cuts=cuts))
+        require_suited(state.misfits, whole, start, rows != ABSENT, unseen)
+    with stage("Refining the old fit"):
+        rounds = min(int(max(change.share, change.reweighted) / _CHANGE_A_ROUND), _MOST_ROUNDS)
+        # Reaches trade off against the density so softly that a short descent leaves them adrift.
+        effort = () if whole.directed else (_RATE, _SWEEPS)
+        final = last_round(whole, refine(whole, start, rng, rounds), rng, *effort)
+    new = measure(final, rng)
+    assert new.state
+    require_no_hubs(state, new.state.misfits)
+    return replace(new, state=new.state._replace(misfits=state.misfits, changed=state.changed), scale=old.scale)
 
 
 def _cuts_at(shares: FloatArray, old_shares: FloatArray, cuts: FloatArray) -> FloatArray:
@@ -108,7 +107,7 @@ def _cuts_at(shares: FloatArray, old_shares: FloatArray, cuts: FloatArray) -> Fl
     moved = cuts[0, 0] + (moved - cuts[0, 0]) * np.minimum(shares / old_shares[:-1][inner].min(), 1)
     moved[shares == 1] = cuts[0, 1]
     bounds = np.column_stack([moved[:-1], moved[1:]]).astype(np.float32)
-    bounds[:2, 1] = cuts[0, 1]
+    bounds[:WEAKEST, 1] = cuts[0, 1]
     return bounds
 
 

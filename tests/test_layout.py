@@ -13,7 +13,7 @@ LAYERS = [
     {"queries"},
     {"methods"},
     {"anchors"},
-    {"adapters"},
+    {"adapters", "manifold"},
     {"fitting"},
     {"facade", "many", "result", "reporting", "simulation"},
     {"cli"},

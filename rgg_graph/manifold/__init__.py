@@ -1,0 +1,1 @@
+"""What a fitted space is like: its curvature, density, volume and topology."""

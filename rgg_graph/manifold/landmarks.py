@@ -31,3 +31,15 @@ def blend(points: FloatArray, landmarks: FloatArray, overlap: int) -> sparse.csr
     chords, members = cKDTree(landmarks).query(points, min(overlap + 1, len(landmarks)))
     weights = (1 - np.square(chords[:, :-1] / np.maximum(chords[:, -1:], np.finfo(float).tiny))) ** 2 + _TIE
     return Cells(len(landmarks), members[:, :-1], weights / weights.sum(axis=1, keepdims=True)).matrix()
+
+
+def tangent_frames(patches: FloatArray, dimension: int) -> FloatArray:
+    """Return the widest directions of each patch of points, shape (patches, axes, dimension)."""
+    centred = patches - patches.mean(axis=1, keepdims=True)
+    return np.linalg.eigh(centred.mT @ centred)[1][:, :, -dimension:]
+
+
+def bearings(patches: FloatArray, dimension: int) -> FloatArray:
+    """Return the direction from each patch's first point to each other, as unit vectors in its tangent space."""
+    flat = (patches - patches[:, :1]) @ tangent_frames(patches, dimension)
+    return flat / np.maximum(np.linalg.norm(flat, axis=2, keepdims=True), np.finfo(flat.dtype).tiny)

@@ -1,18 +1,26 @@
 """The components that have a manifold of their own, stripped of whatever does not lie on it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from numpy.random import Generator
 
 from rgg_graph.anchors.geometry import Anchored
 from rgg_graph.core.arrays import FloatArray, IntArray
+from rgg_graph.core.report import Report
+from rgg_graph.methods.cluster_net.geometry import NetGeometry
 from rgg_graph.methods.geometry import Geometry
 from rgg_graph.methods.likelihood.inference.ensemble import Ensemble
 from rgg_graph.methods.likelihood.inference.even_edges import EvenEdges
 from rgg_graph.methods.likelihood.inference.surface import Surface
+from rgg_graph.methods.likelihood.manifold.cells import subsample
 from rgg_graph.methods.likelihood.supernodes import Tethered
 from rgg_graph.methods.patchwork import Patchwork
+from rgg_graph.queries.latent_graph import Measure
+
+# By dimension, the nodes in a neighbourhood: so many that some dozens are not on its rim. A region needs two.
+NEIGHBOURHOOD = {1: 48, 2: 64, 3: 96, 4: 128, 5: 160}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +30,10 @@ class Region:
     Attributes:
         nodes: The numbers in the graph of the nodes that lie on it.
         points: Where they lie, (nodes, axes). Chords follow geodesics at short range.
-        shape: As in the report.
+        shape: "flat", "sphere" or "torus", which are rigid, or "curved".
         local: Each node's number in `geometry`.
         scale: The length in the result's unit of 1 in the geometry's.
+        places: How many different places the nodes have. The nodes of one of cluster-net's clusters share one.
     """
 
     component: int
@@ -35,50 +44,90 @@ class Region:
     geometry: Geometry
     local: IntArray
     scale: float
+    places: int
+
+    @cached_property
+    def rigid_curvature(self) -> float:
+        """That of a sphere, and otherwise 0."""
+        return 1 / float(np.square(self.points).sum(axis=1).mean()) if self.shape == "sphere" else 0.0
+
+    def sample(self, most: int, rng: Generator) -> IntArray:
+        """Return random rows. Where nodes share places, it takes so few that most have one to themselves."""
+        if self.places < len(self.nodes):
+            most = min(most, max(self.places // 2, NEIGHBOURHOOD[self.dimension]))
+        return subsample(np.arange(len(self.nodes)), most, rng)
 
     def distances(self, first: IntArray, second: IntArray) -> FloatArray:
-        """A node's distance from itself is not 0, but what the errors of its two ends add to any distance."""
-        first, second = np.broadcast_arrays(self.local[first], self.local[second])
-        return self.scale * self.geometry.distances(first.ravel(), second.ravel()).reshape(first.shape)
-
-    def variances(self, first: IntArray, second: IntArray) -> FloatArray:
-        first, second = np.broadcast_arrays(self.local[first], self.local[second])
-        return np.square(self.scale * self.geometry.standard_errors(first.ravel(), second.ravel())).reshape(first.shape)
+        """Return the distances between the fitted points, without what the errors of their ends add."""
+        return np.sqrt(self._without_ends(self.geometry.distances, first, second))
 
     def shared_variances(self, first: IntArray, second: IntArray) -> FloatArray:
         """Return the part of each distance's variance that does not average out over the nodes near its ends."""
-        own = (self.variances(first, first) + self.variances(second, second)) / 2
-        return np.maximum(self.variances(first, second) - own, 0)
+        return self._without_ends(self.geometry.standard_errors, first, second)
+
+    def blur(self, rows: IntArray) -> FloatArray:
+        """Return the standard error of a short distance near each of these nodes."""
+        return self.scale * self.geometry.standard_errors(self.local[rows], self.local[rows])
+
+    def _without_ends(self, measure: Measure, first: IntArray, second: IntArray) -> FloatArray:
+        """Return the square of a measure, less its mean square from each end to itself."""
+
+        def squares(*rows: IntArray) -> FloatArray:
+            sources, targets = np.broadcast_arrays(*(self.local[each] for each in rows))
+            return np.square(self.scale * measure(sources.ravel(), targets.ravel())).reshape(sources.shape)
+
+        return np.maximum(squares(first, second) - (squares(first, first) + squares(second, second)) / 2, 0)
 
 
-def regions(geometry: Patchwork, dimension: int, shape: str) -> Iterator[Region]:
-    """Yield each component with a model of its own in this `dimension`, as it was fitted and without hop counts.
+def regions(geometry: Patchwork, report: Report) -> list[Region] | str:
+    """Return the regions, first that of the component which the report describes; or why that one has none."""
+    if not geometry.fitted.any():
+        return "no component could be fitted"
+    if report.verdict == "none":
+        return "the graph shows no geometry"
+    main = geometry.part[np.where(geometry.fitted, geometry.component, len(geometry.part)).argmin()]
+    if isinstance(first := _region(geometry, main, report.dimension), str):
+        return first
+    others = (_region(geometry, index, report.dimension) for index in range(len(geometry.parts)) if index != main)
+    return [first, *(each for each in others if isinstance(each, Region))]
 
-    `shape` stands in for that of a geometry which does not know its own.
-    """
-    for index, part in enumerate(geometry.parts):
-        nodes = np.flatnonzero(geometry.part == index)
-        components = np.unique(geometry.component[nodes])
-        if len(components) != 1:  # small components share one model, which is flat whatever they are
-            continue
-        component, local = int(components[0]), geometry.local[nodes]
-        scale = float(geometry.placement.scales[component]) if isinstance(geometry, Anchored) else 1.0
-        while isinstance(part, Tethered):
-            ordinary = part.slack[local] == 0
-            nodes, local, scale, part = nodes[ordinary], part.hosts[local[ordinary]], scale * part.scale, part.core
-        part = part.surface if isinstance(part, EvenEdges) else part
-        surfaces = part.members if isinstance(part, Ensemble) else [part] * isinstance(part, Surface)
-        if part.hop_length or (surfaces and surfaces[0].manifold.dimension != dimension):
-            continue
-        names = {surface.manifold.name for surface in surfaces} or {shape}
-        own_shape = names.pop() if len(names) == 1 else "curved"
-        yield Region(component, nodes, scale * part.embedding()[local], dimension, own_shape, part, local, scale)
+
+def _region(geometry: Patchwork, index: int, dimension: int) -> Region | str:
+    nodes, part = np.flatnonzero(geometry.part == index).astype(np.int32), geometry.parts[index]
+    if not len(nodes) or np.ptp(geometry.component[nodes]):
+        return "its components share one flat model, whatever their shapes"
+    component, local = int(geometry.component[nodes[0]]), geometry.local[nodes]
+    scale = float(geometry.placement.scales[component]) if isinstance(geometry, Anchored) else 1.0
+    while isinstance(part, Tethered):
+        ordinary = part.slack[local] == 0
+        nodes, local, scale, part = nodes[ordinary], part.hosts[local[ordinary]], scale * part.scale, part.core
+    part = part.surface if isinstance(part, EvenEdges) else part
+    best = part.members[0] if isinstance(part, Ensemble) else part
+    places = min(len(run.table) for run in part.runs) if isinstance(part, NetGeometry) else len(nodes)
+    if part.hop_length:
+        return "the distances are hop counts, which lie on no manifold"
+    if isinstance(part, NetGeometry) and part.runs[0].padding:
+        return "padded distances are only upper bounds"
+    if isinstance(best, Surface) and best.manifold.dimension != dimension:
+        return "its components differ in dimension"
+    if dimension not in NEIGHBOURHOOD:
+        return f"in dimension {dimension}, nearly every node of a neighbourhood is on its rim"
+    if places < (fewest := 2 * NEIGHBOURHOOD[dimension]):
+        return f"dimension {dimension} takes {fewest} nodes at different places, and there are {places}"
+    shape = best.manifold.name if isinstance(best, Surface) else "curved"
+    return Region(component, nodes, scale * best.embedding()[local], dimension, shape, part, local, scale, places)
 
 
 def as_placed(region: Region, geometry: Patchwork) -> Region:
     """Return the region where anchors put it, if they fix its map."""
     if not isinstance(geometry, Anchored) or not geometry.placement.fixed[region.component]:
         return region
-    placement, nodes = geometry.placement, region.nodes.astype(np.int32)
-    dimension = min(region.dimension, placement.anchors.frame.dimension)
-    return Region(region.component, nodes, placement.points[nodes], dimension, region.shape, geometry, nodes, 1.0)
+    placement = geometry.placement
+    points, frame, own = placement.points[region.nodes], placement.anchors.frame, placement.own_shares
+    # A node's own error averages out over its neighbourhood.
+    shared = replace(placement, radii=placement.radii * np.sqrt(1 - own[region.component]), own_shares=0 * own)
+    geometry = replace(geometry, placement=shared)
+    dimension, shape = min(region.dimension, frame.dimension), "sphere" if frame.is_earth else "curved"
+    return replace(
+        region, points=points, dimension=dimension, shape=shape, geometry=geometry, local=region.nodes, scale=1.0
+    )

@@ -1,27 +1,43 @@
 """What a result says about the space itself, in node numbers; and why not, where the data cannot tell."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
+from numpy.random import Generator
 
-from rgg_graph.core.arrays import read_only
+from rgg_graph.core.arrays import FloatArray, IntArray, read_only
 from rgg_graph.core.compiled import using_threads
+from rgg_graph.core.errors import NoGeometryError
 from rgg_graph.core.graph import Graph
+from rgg_graph.core.progress import stage
 from rgg_graph.core.report import Report
 from rgg_graph.manifold.curvature import measure_curvature
-from rgg_graph.manifold.density import MOST_DIMENSIONS, Estimate, measure_density
+from rgg_graph.manifold.density import Estimate, measure_density
 from rgg_graph.manifold.landmarks import Field
 from rgg_graph.manifold.regions import Region, as_placed, regions
 from rgg_graph.manifold.topology import Topology as Topology
+from rgg_graph.manifold.topology import find_topology
+from rgg_graph.manifold.wording import cannot_tell, curvature_in_words, density_in_words, volume_in_words
 from rgg_graph.methods.patchwork import Patchwork
+from rgg_graph.queries.geodesics import geodesic
 from rgg_graph.result.measuring import Measures
 from rgg_graph.result.route import Route
 from rgg_graph.result.searches import Searches
 
+Found = TypeVar("Found")
+
 
 @dataclass(frozen=True, eq=False)
 class Space:
+    """Each answer is worked out when first asked for. What the data cannot tell is NaN, and `in_words` says why.
+
+    Curvature and topology are the fit's, since anchors' positions have those of their frame whatever the graph is.
+    Density and volume are measured where the anchors put the nodes.
+    """
+
     graph: Graph
     geometry: Patchwork
     report: Report
@@ -30,37 +46,13 @@ class Space:
     threads: int | None
 
     @cached_property
-    def _regions(self) -> list[Region]:
-        if (
-            self.report.verdict == "none"
-            or self.report.dimension > MOST_DIMENSIONS
-            or self.report.method != "likelihood"
-        ):
-            return []
-        found = regions(self.geometry, self.report.dimension, self.report.shape)
-        return [region for region in found if len(region.nodes) >= 200]
-
-    def _by_node(self, fields: list[Field]) -> Field:
-        columns = np.full((2, self.graph.node_count), np.nan)
-        for region, field in zip(self._regions, fields, strict=False):
-            columns[:, region.nodes] = field
-        return Field(*read_only(columns))
-
-    @cached_property
     def curvature(self) -> Field:
-        with using_threads(self.threads):
-            rng = np.random.default_rng(0)
-            return self._by_node([measure_curvature(region, rng) for region in self._regions if region.dimension > 1])
-
-    @cached_property
-    def _densities(self) -> list[tuple[Field, Estimate]]:
-        with using_threads(self.threads):
-            rng = np.random.default_rng(0)
-            return [measure_density(as_placed(region, self.geometry), rng) for region in self._regions]
+        found = [] if self._why_no_curvature else self._each("curvature", measure_curvature, self._regions)
+        return self._by_node(found)
 
     @cached_property
     def density(self) -> Field:
-        return self._by_node([field for field, _ in self._densities])
+        return self._by_node([density for density, _ in self._densities])
 
     @cached_property
     def volume(self) -> Estimate:
@@ -68,18 +60,85 @@ class Space:
 
     @cached_property
     def topology(self) -> Topology:
-        return Topology(None, None, "The topology was not measured.")
+        if self._why_no_shape:
+            return Topology.unknown(self._why_no_shape)
+        return self._each("topology", find_topology, self._regions[:1])[0]
 
     @cached_property
     def in_words(self) -> dict[str, str]:
-        known = "The {} is in the result's unit." if self._regions else "The data cannot tell the {}."
-        return {name: known.format(name) for name in ("curvature", "density", "volume")} | {
-            "topology": self.topology.in_words
-        }
+        return {name: self.describe(name) for name in ("curvature", "density", "volume", "topology")}
+
+    def describe(self, name: str) -> str:
+        """Return one of `in_words`, without measuring the others."""
+        if name == "topology":
+            return self.topology.in_words
+        if reason := self._why_no_curvature if name == "curvature" else self._why_nothing:
+            return cannot_tell(name, reason)
+        if name == "curvature":
+            return curvature_in_words(self.curvature, self._regions[0], self.report)
+        if name == "density":
+            return density_in_words(self.density, self._placed[0], self.report)
+        return volume_in_words(self.volume, self._placed[0], self.report)
 
     def geodesic(self, source: int, target: int) -> Route:
-        ends = np.array([source, target], np.int32)
-        distance = float(self.measures.distances(ends[:1], ends[1:])[0])
-        path = self.searches.router.route(source, target) if distance < np.inf else ends[:0]
-        steps = self.measures.distances(path[:-1], path[1:])
-        return Route(self.graph.ids[path].tolist(), steps, distance, bool(self.geometry.fitted[ends].all()))
+        """Where distances are hop counts or were not fitted, there is nothing but the edges to go along."""
+        if self.report.verdict == "none":
+            raise NoGeometryError("This graph shows no geometry, so it has no geodesics. Ask for the shortest path.")
+        geometry, measure, ends = self.geometry, self.measures.distances, np.array([source, target], np.int32)
+        distance, fitted = float(measure(ends[:1], ends[1:])[0]), bool(geometry.fitted[ends].all())
+        path: IntArray
+        if distance == np.inf or source == target:
+            path = ends[: int(source == target)]
+        elif not fitted or geometry.hop_lengths[source]:
+            path = self.searches.router.route(source, target)
+        else:
+            nodes = np.flatnonzero(geometry.component == geometry.component[source]).astype(np.int32)
+            path = geodesic(self._embedding, measure, nodes, source, target)
+        return Route(self.graph.ids[path].tolist(), measure(path[:-1], path[1:]), distance, fitted)
+
+    @cached_property
+    def _embedding(self) -> FloatArray:
+        with using_threads(self.threads):
+            return self.geometry.embedding()
+
+    @cached_property
+    def _found(self) -> list[Region] | str:
+        with using_threads(self.threads):
+            return regions(self.geometry, self.report)
+
+    @property
+    def _regions(self) -> list[Region]:
+        return [] if isinstance(self._found, str) else self._found
+
+    @cached_property
+    def _placed(self) -> list[Region]:
+        return [as_placed(region, self.geometry) for region in self._regions]
+
+    @property
+    def _why_nothing(self) -> str | None:
+        return self._found if isinstance(self._found, str) else None
+
+    @property
+    def _why_no_shape(self) -> str | None:
+        weak = "the verdict is weak, so no manifold is established" if self.report.verdict == "weak" else None
+        return self._why_nothing or weak
+
+    @property
+    def _why_no_curvature(self) -> str | None:
+        return self._why_no_shape or (
+            "distances along a line do not show its bends" if self.report.dimension == 1 else None
+        )
+
+    @cached_property
+    def _densities(self) -> list[tuple[Field, Estimate]]:
+        return self._each("density", measure_density, self._placed)
+
+    def _each(self, name: str, measure: Callable[[Region, Generator], Found], among: Sequence[Region]) -> list[Found]:
+        with stage(f"Measuring {name}"), using_threads(self.threads):
+            return [measure(region, np.random.default_rng(0)) for region in among]
+
+    def _by_node(self, fields: Sequence[Field]) -> Field:
+        columns = np.full((2, self.graph.node_count), np.nan)
+        for region, field in zip(self._regions, fields, strict=False):  # there may be none
+            columns[:, region.nodes] = field
+        return Field(*read_only(columns))

@@ -76,12 +76,13 @@ def merged_ids(ids: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, IntArra
     if object in (ids.dtype, others.dtype) and not _all_of(ends, str):  # which need `id_order` to be compared
         union, positions = distinct_ids(np.concatenate([ids, others], dtype=object))
         order = id_order(union)
-        return union[order], *np.split(np.argsort(order).astype(np.int32)[positions], [len(ids)])
+        positions = np.argsort(order).astype(np.int32)[positions]
+        return union[order], positions[: len(ids)], positions[len(ids) :]
     places = np.searchsorted(ids, others)
     new = ids[np.minimum(places, len(ids) - 1)] != others
     shifts = np.cumsum(np.bincount(places[new], minlength=len(ids) + 1), dtype=np.int32)[:-1]
-    positions = np.arange(len(ids), dtype=np.int32) + shifts, (places + np.cumsum(new) - new).astype(np.int32)
-    return np.insert(ids, places[new], others[new]), *positions
+    of_ids, of_others = np.arange(len(ids), dtype=np.int32) + shifts, (places + np.cumsum(new) - new).astype(np.int32)
+    return np.insert(ids, places[new], others[new]), of_ids, of_others
 
 
 def _arrow_text(ids: np.ndarray) -> Any:

@@ -34,7 +34,6 @@ class Growth(NamedTuple):
     Attributes:
         graph: All nodes and rows, old and new.
         members: The graph's number for each of the geometry's nodes, and then for each new one.
-        count: The number of old nodes.
         links: The edges of the new nodes, in the geometry's numbers.
         side: The side of each of the graph's nodes, if the geometry has two.
         edge_length: The mean length of an edge.
@@ -43,7 +42,7 @@ class Growth(NamedTuple):
     graph: Graph
     evidence: Evidence
     members: IntArray
-    count: int
+    old_count: int
     links: sparse.csr_array
     side: BoolArray | None
     edge_length: float
@@ -51,7 +50,7 @@ class Growth(NamedTuple):
 
     @property
     def old(self) -> BoolArray:
-        return np.arange(len(self.members)) < self.count
+        return np.arange(len(self.members)) < self.old_count
 
 
 def grown(geometry: Geometry, growth: Growth) -> Geometry:
@@ -69,18 +68,18 @@ def grown(geometry: Geometry, growth: Growth) -> Geometry:
         case Tethered() if isinstance(geometry.core, Surface | Ensemble | EvenEdges | HopCounts):
             return _grown_core(geometry, growth)
     if not isinstance(geometry, Tethered):
-        geometry = Tethered(geometry, np.arange(growth.count, dtype=np.int32), *np.zeros((2, growth.count)))
+        geometry = Tethered(geometry, np.arange(growth.old_count, dtype=np.int32), *np.zeros((2, growth.old_count)))
     return _tethered(_with_room(geometry, growth), growth, growth.old)
 
 
 def _grown_surface(surface: Surface, growth: Growth) -> Surface:
     linked = np.flatnonzero(np.diff(growth.links.indptr))
-    nodes = np.union1d(surroundings(surface, linked[linked < growth.count]), linked)
+    nodes = np.union1d(surroundings(surface, linked[linked < growth.old_count]), linked)
     among = _among(growth.graph, growth.members[nodes])
     # The solver has no place for a node without edges, and it is on the rim anyway.
     joined = np.diff(among.adjacency.indptr) > 0
     nodes, among = nodes[joined], _among(among, np.flatnonzero(joined))
-    rows = np.where(nodes < growth.count, nodes, ABSENT)
+    rows = np.where(nodes < growth.old_count, nodes, ABSENT)
     side = None if growth.side is None else growth.side[growth.members[nodes]]
     local = Observed(among.adjacency, side=side, marks=_marks(surface, rows, among, growth.evidence))
     return with_newcomers(surface, rows, local, growth.rng)
@@ -128,19 +127,22 @@ def _with_leaves(hops: HopCounts, growth: Growth) -> HopCounts:
 def _grown_core(tethered: Tethered, growth: Growth) -> Tethered:
     """Place in the core the new nodes that its own nodes lead to. Edges to a supernode say nothing."""
     ordinary = np.flatnonzero(tethered.slack == 0)
-    nodes = np.r_[ordinary[np.argsort(tethered.hosts[ordinary])], growth.count : len(growth.members)]
-    nodes = nodes[np.isfinite(hops_from(growth.links[nodes][:, nodes], nodes < growth.count))]
+    nodes = np.r_[ordinary[np.argsort(tethered.hosts[ordinary])], growth.old_count : len(growth.members)]
+    nodes = nodes[np.isfinite(hops_from(growth.links[nodes][:, nodes], nodes < growth.old_count))]
     tethered, known = _with_room(tethered, growth), growth.old
     if len(nodes) > len(ordinary):
-        inner = growth._replace(members=growth.members[nodes], count=len(ordinary), links=growth.links[nodes][:, nodes])
+        inner = growth._replace(
+            members=growth.members[nodes], old_count=len(ordinary), links=growth.links[nodes][:, nodes]
+        )
         tethered = replace(tethered, core=grown(tethered.core, inner))
         tethered.hosts[nodes], known[nodes] = np.arange(len(nodes)), True
     return _tethered(tethered, growth, known)
 
 
 def _with_room(tethered: Tethered, growth: Growth) -> Tethered:
-    room = 0, len(growth.members) - growth.count
-    return replace(tethered, **{name: np.pad(getattr(tethered, name), room) for name in ("hosts", "slack", "chances")})
+    room = 0, len(growth.members) - growth.old_count
+    hosts, slack, chances = (np.pad(values, room) for values in (tethered.hosts, tethered.slack, tethered.chances))
+    return replace(tethered, hosts=hosts, slack=slack, chances=chances)
 
 
 def _tethered(tethered: Tethered, growth: Growth, known: BoolArray) -> Tethered:

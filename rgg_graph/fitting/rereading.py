@@ -58,7 +58,7 @@ def earlier_numbers(old: Graph, new: Graph) -> IntArray:
 def _prefixed_alike(old: Graph, graph: Graph) -> Graph:
     """Give the ids the prefixes that the old ones have, whatever the columns are called now."""
     names = old.end_names or ENDS
-    if graph.prefixed:
+    if graph.prefixed and graph.side is not None:
         given = graph.end_names or ENDS
         if set(given) == set(names):
             return graph

@@ -7,7 +7,7 @@ import numpy as np
 
 from rgg_graph.adapters.sides import with_sides
 from rgg_graph.adapters.weights import Weight
-from rgg_graph.anchors.geometry import Anchored
+from rgg_graph.anchors.geometry import Anchored, require_anchored
 from rgg_graph.core.arrays import IntArray
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph
@@ -60,7 +60,8 @@ def updated(
     after = fitted(ties, recipe, method)
     if isinstance(geometry, Anchored):
         after = anchored(after, anchors)
-        after = after._replace(geometry=replace(after.geometry, absent=absent))
+        after = after._replace(geometry=replace(require_anchored(after.geometry), absent=absent))
+    afresh, reason = continuation.outcome
     return Parts(
         after.graph,
         replace(after.geometry, bearings=carried_bearings(geometry, changed.later, after.geometry)),
@@ -68,7 +69,7 @@ def updated(
             after.report,
             unit=report.unit,
             sparsity=after.report.sparsity or report.sparsity,
-            update=Update(*continuation.outcome, **changed.counts),
+            update=Update(afresh, reason, **changed.counts),
         ),
     )
 

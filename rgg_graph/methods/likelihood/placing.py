@@ -61,7 +61,7 @@ def with_newcomers(surface: Surface, rows: IntArray, local: Observed, rng: Gener
         return np.concatenate([old, old[beside] if new is None else new], dtype=old.dtype) if len(old) else old
 
     levels, weights = parameters.levels, surface.weights
-    on_weights = levels and levels.effects(parameters.effects)[free]
+    on_weights = levels.effects(parameters.effects)[free] if levels else None
     return replace(
         surface,
         manifold=surface.manifold.grown(points, beside),

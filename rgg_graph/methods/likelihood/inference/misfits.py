@@ -29,8 +29,8 @@ class Misfits(NamedTuple):
 
 def misfits_of(fit: Round) -> Misfits:
     whole, parameters, ties = fit.observed, fit.parameters, some_ties(fit.observed)
-    shares = too_long(whole, parameters, ties).mean(), rare_weights(parameters, ties).mean()
-    return Misfits(*map(float, shares), spare_variance(fit))
+    long, rare = too_long(whole, parameters, ties), rare_weights(parameters, ties)
+    return Misfits(float(long.mean()), float(rare.mean()), spare_variance(fit))
 
 
 def some_ties(whole: Observed) -> Pairs:

@@ -82,10 +82,10 @@ def within_reach(points: FloatArray, centres: FloatArray, radius: float) -> IntA
     axes = np.argsort(-points[:: 1 + len(points) // _POINTS_FOR_A_SPREAD].var(axis=0))[: len(_GRID_STEPS)]
 
     def keys(rows: FloatArray) -> IntArray:
-        return sum(
-            np.floor(rows[:, axis] / radius).astype(np.int32) * step
-            for axis, step in zip(axes, _GRID_STEPS, strict=True)
-        )
+        total = np.zeros(len(rows), np.int32)
+        for axis, step in zip(axes, _GRID_STEPS, strict=True):
+            total += np.floor(rows[:, axis] / radius).astype(np.int32) * step
+        return total
 
     marked, shifts = np.zeros(_GRID_SLOTS, bool), np.array(list(product((-1, 0, 1), repeat=len(axes)))) @ _GRID_STEPS
     marked[(keys(centres)[:, None] + shifts) & _GRID_SLOTS - 1] = True

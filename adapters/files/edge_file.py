@@ -45,12 +45,14 @@ class EdgeFile:
         table: One row for each edge, in the file's order: the source, the target, then the file's other columns.
         columns: The values among which the weights are chosen.
         is_matrix: Whether the only such values are a matrix's entries.
+        nodes: Where the file lists its nodes, a row for each: the id, then its attributes as text.
     """
 
     graph: Graph
     table: pa.Table
     columns: EdgeColumns = field(repr=False)
     is_matrix: bool = False
+    nodes: pa.Table | None = field(default=None, repr=False)
 
     @property
     def unused_columns(self) -> list[str]:

@@ -87,7 +87,8 @@ class ListedGraph:
             if name in self.nodes
             for end, positions in zip(ENDS, (self.sources, self.targets), strict=True)
         ]
-        return edge_file(self.nodes[chosen], self.sources, self.targets, [*self.edges, *names], side)
+        loaded = edge_file(self.nodes[chosen], self.sources, self.targets, [*self.edges, *names], side)
+        return replace(loaded, nodes=pa.table({chosen: self.nodes[chosen]} | self.nodes))
 
     def _can_be_ids(self, name: str) -> bool:
         values = self.nodes.get(name)

@@ -1,6 +1,7 @@
 """Pajek. igraph's reader refuses the attributes that NetworkX writes, and swaps the ends of undirected edges."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -22,6 +23,8 @@ _ESCAPED = r'(?:[^"\\]|\\["\\])*+'
 # NetworkX before 3.7 does not escape a quote in a label, but always puts two coordinates after the label.
 _VERTEX = re.compile(rf'(\d+)(?:\s+(?:"({_ESCAPED}|.*?)"(?=(?:\s+[-+.\d]\S*){{2}})|"(.*?)"(?!\S)|(\S+)))?(?!\S)')
 _WORD = re.compile(rf'"({_ESCAPED}|.*?)"(?!\S)|(\S+)')
+# After a label come coordinates, perhaps a shape, and then pairs of a name and a value.
+_PLACE_AND_SHAPE = re.compile(r"(?:\s+[-+.\d]\S*)*(?:\s+(?:ellipse|box|diamond|triangle|cross|empty)(?!\S))?")
 _EDGE = r"^(?:(?P<relation>\d+):\s*)?(?P<source>\d+)\s+(?P<target>\d+)"
 _EDGE += r"(?:\s+(?P<weight>[-+.\d]\S*|(?i:nan|inf)))?(?:\s+(?P<rest>.*))?$"
 
@@ -86,16 +89,25 @@ def _bare(numbers: pa.Array) -> pa.Array:
 def _vertices(count: int, lines: list[str]) -> dict[str, pa.Array]:
     require_room_for_graph(count, 0)
     labels: dict[str, str | None] = {}
+    more: defaultdict[str, dict[str, str | None]] = defaultdict(dict)
     for line in lines:
         if not (vertex := _VERTEX.match(line)):
             raise InputError(f"{line!r:.60} is not a node's number and label.")
         label = _unescaped(vertex[2] or "") or vertex[3] or vertex[4]
-        labels[str(int(vertex[1]))] = without_references(label) if label and "&#" in label else label
+        labels[key := str(int(vertex[1]))] = without_references(label) if label and "&#" in label else label
+        for name, value in _pairs(_PLACE_AND_SHAPE.sub("", line[vertex.end() :], count=1)):
+            more["vertex_name" if name == "name" else name][key] = value  # the label is the name
     # NetworkX numbers the nodes by their attribute `id`, if they have one.
     keys = pa.array(list(labels), pa.string()) if len(labels) == count else numbers_from_one(count)
-    if not any(labels.values()):
-        return {"id": keys}
-    return {"name": pa.array(list(map(labels.get, keys.to_pylist())), pa.string()), "id": keys}
+    attributes, in_order = more | ({"name": labels} if any(labels.values()) else {}), keys.to_pylist()
+    columns = {name: pa.array(list(map(values.get, in_order)), pa.string()) for name, values in attributes.items()}
+    return columns | {"id": keys}
+
+
+def _pairs(text: str) -> Iterator[tuple[str, str]]:
+    """Return the names and values that take turns at the end of a line."""
+    words = [_unescaped(quoted) or bare for quoted, bare in _WORD.findall(text)]
+    return zip(words[::2], [*words[1::2], ""], strict=False)
 
 
 def _unescaped(quoted: str) -> str:
@@ -131,8 +143,7 @@ def _edge_attributes(edges: pa.Table) -> list[tuple[str, pa.Array]]:
     given = {name: cells for name, cells in given.items() if pc.max(pc.binary_length(cells)).as_py()}
     more = Attributes()
     for row, rest in enumerate(given.pop("rest").to_pylist() if "rest" in given else []):
-        words = [_unescaped(quoted) or bare for quoted, bare in _WORD.findall(rest)]
-        for name, value in zip(words[::2], [*words[1::2], ""], strict=False):
+        for name, value in _pairs(rest):
             more.texts[name][row] = value
     if "weight" in given:
         given["weight"] = typed(given["weight"], {"number"})

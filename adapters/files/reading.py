@@ -178,16 +178,20 @@ def unpacking(stored: IO[bytes], head: bytes) -> Iterator[IO[bytes]]:
         raise InputError(f"The compressed file is damaged or cut short ({error}).") from None
 
 
+def declared_reader(contents: bytes) -> Callable[[bytes, ReadOptions], EdgeFile] | None:
+    """Return the reader of a format that says at its start which it is."""
+    return next((reader for pattern, reader in _READERS.items() if re.match(pattern, contents[:_HEAD_BYTES])), None)
+
+
 def choose_reader(contents: bytes, options: ReadOptions) -> Callable[[bytes, ReadOptions], EdgeFile]:
     head = contents[:_HEAD_BYTES]
     refuse_packed(head, "edges")
-    for pattern, reader in _READERS.items():
-        if re.match(pattern, head):
-            if options.source and reader is not tables.read_parquet:
-                raise InputError(
-                    "--source and --target are for tables, and this format marks the ends of its edges itself."
-                )
-            return reader
+    if reader := declared_reader(head):
+        if options.source and reader is not tables.read_parquet:
+            raise InputError(
+                "--source and --target are for tables, and this format marks the ends of its edges itself."
+            )
+        return reader
     for pattern, kind in _NOT_READ.items():
         if re.match(pattern, head):
             raise InputError(f"This is {kind}. Save the edges as CSV, Parquet, GraphML, GML, Pajek or Matrix Market.")

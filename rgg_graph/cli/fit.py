@@ -95,6 +95,8 @@ def fit(
     With --group-by, EDGES is a table or a folder of Parquet files, and need not fit in memory.
     """
     _check_combination(edges, click.get_current_context().params)
+    if group_by is not None and fit.page.given:
+        raise click.UsageError(f"{fit.page.given[0]} is for one graph. Give --save, and use 'rgg-graph query report'.")
     import pyarrow as pa
 
     from rgg_graph.adapters.files.edge_file import ReadOptions
@@ -141,7 +143,7 @@ def _fit_one(
     from rgg_graph.adapters.files.writing import check_format
 
     outputs = {"--output": output, "--update": update, "--changes": changes, **fit.outputs}
-    check_outputs(outputs, Path("/dev/stdin" if edges == "-" else edges), fit.anchors)
+    check_outputs(outputs, Path("/dev/stdin" if edges == "-" else edges), fit.anchors, fit.page.node_table)
     check_result_name("--update", update)
     check_format(output)
     check_format(changes)
@@ -159,8 +161,9 @@ def _fit_one(
     for path in [output, changes] if changes else [output]:
         check_format(path, loaded.table)
     table = columns.with_room(loaded.table)
+    nodes = fit.page.read(loaded, encoding=reading["encoding"], verbatim=verbatim) if fit.page.given else None
 
-    result = fit.written(renewed(old, loaded.graph, given, places)) if old else fit.run(loaded, places)
+    result = fit.written(renewed(old, loaded.graph, given, places), nodes) if old else fit.run(loaded, places, nodes)
     errors = result.edge_standard_errors if columns.standard_errors else None
     table = columns.added(
         table, result.edge_distances, errors, None if result.edge_fitted.all() else result.edge_fitted

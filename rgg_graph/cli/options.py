@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,8 @@ from rgg_graph.core.atomic import require_writable
 from rgg_graph.core.errors import InputError
 
 if TYPE_CHECKING:
+    from rgg_graph.adapters.files.edge_file import EdgeFile
+    from rgg_graph.adapters.node_tables import NodeTable
     from rgg_graph.result.reconstruction import Reconstruction
 
 OUTPUT_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
@@ -72,6 +74,94 @@ _OPTIONS = [
 ]
 
 
+_PAGE_OPTIONS = [
+    click.option(
+        "--node-table",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="A table with a row for each node, or a graph file, for the report's names and colours.",
+    ),
+    click.option("--node-name", metavar="NAME", help="The nodes' attribute that names them in the report."),
+    click.option("--colour-by", metavar="NAME", multiple=True, help="An attribute to colour the map by. Repeatable."),
+    click.option("--focus", metavar="NODE", multiple=True, help="A node that the map must hold. Repeatable."),
+    click.option(
+        "--static", is_flag=True, help="Draw the map as a picture, so the report lists no ids or edges of it."
+    ),
+]
+
+
+@dataclass(frozen=True)
+class PageOptions:
+    """The values of the options that `page_options` adds."""
+
+    node_table: Path | None
+    node_name: str | None
+    colour_by: tuple[str, ...]
+    focus: tuple[str, ...]
+    static: bool
+
+    def __post_init__(self) -> None:
+        if self.static and (self.colour_by or self.focus):
+            raise click.UsageError("--colour-by and --focus are for the interactive map, which --static leaves out.")
+
+    @property
+    def given(self) -> list[str]:
+        """The options that were given."""
+        return [f"--{name.replace('_', '-')}" for name, value in vars(self).items() if value]
+
+    @property
+    def columns(self) -> list[str]:
+        """The nodes' attributes that were asked for."""
+        return list(dict.fromkeys(filter(None, (self.node_name, *self.colour_by))))
+
+    def read(self, listed: EdgeFile | None = None, **reading: Any) -> NodeTable | None:
+        """Return --node-table or else the nodes `listed` with the edges, if any are asked for and have the columns."""
+        from rgg_graph.adapters.files.node_file import listed_nodes, read_node_table
+
+        if self.node_table:
+            table = read_node_table(self.node_table, self.columns, **reading)
+        elif listed and self.columns:
+            table = listed_nodes(listed)
+        else:
+            return None
+        table.chosen(self._name, self.colour_by)
+        return table
+
+    def write(self, result: Reconstruction, path: Path, node_table: Any = None) -> None:
+        """Write the report. `node_table`, if given, takes the place of the file that --node-table names."""
+        from rgg_graph.adapters.places import ids_that_print_as
+
+        result.write_report(
+            path,
+            self.node_table if node_table is None else node_table,
+            node_name=self._name,
+            colour_by=self.colour_by,
+            focus=ids_that_print_as(result.graph, self.focus) if self.focus else None,
+            static=self.static,
+        )
+        if not self.static:
+            click.echo(
+                f"The map in {path} holds node ids and edges. For a report without them, give --static.", err=True
+            )
+
+    @property
+    def _name(self) -> str | bool:
+        """To give a table of nodes is to ask for its names. To colour by a graph's own attribute is not."""
+        return self.node_name or self.node_table is not None
+
+
+def page_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options of the report to a click command, which receives them as one argument, `page: PageOptions`."""
+
+    @wraps(command)
+    def with_page(*args: Any, **values: Any) -> Any:
+        page = PageOptions(**{field.name: values.pop(field.name) for field in fields(PageOptions)})
+        return command(*args, page=page, **values)
+
+    for option in reversed(_PAGE_OPTIONS):
+        option(with_page)
+    return with_page
+
+
 @dataclass(frozen=True)
 class FitOptions:
     """The values of the options that `fit_options` adds."""
@@ -89,6 +179,7 @@ class FitOptions:
     threads: int | None
     report: Path | None
     save: Path | None
+    page: PageOptions
 
     @property
     def outputs(self) -> dict[str, Path | None]:
@@ -132,25 +223,29 @@ class FitOptions:
         }
         return typed if weight is None else typed | {"weight": weight}
 
-    def run(self, graph: Any, anchors: Any = None) -> Reconstruction:
+    def run(self, graph: Any, anchors: Any = None, node_table: Any = None) -> Reconstruction:
         """Fit `graph`, which is anything that `reconstruct` takes, and write the report and result if asked for.
 
-        `anchors`, if given, take the place of the file that --anchors names.
+        `anchors` and `node_table`, if given, take the place of the files that --anchors and --node-table name.
         """
         from rgg_graph.facade import reconstruct
 
         check_result_name("--save", self.save)
         anchors = self.anchors if anchors is None else anchors
-        return self.written(reconstruct(graph, anchors=anchors, threads=self.threads, **self.keywords))
+        if node_table is None and self.page.node_table:
+            node_table = self.page.read()  # before the long fit
+        return self.written(reconstruct(graph, anchors=anchors, threads=self.threads, **self.keywords), node_table)
 
-    def written(self, result: Reconstruction) -> Reconstruction:
+    def written(self, result: Reconstruction, node_table: Any = None) -> Reconstruction:
         """Write the report and the result if asked for, and return the result."""
-        for path, write in ((self.save, result.save), (self.report, result.write_report)):
+        write_report = partial(self.page.write, result, node_table=node_table)
+        for path, write in ((self.save, result.save), (self.report, write_report)):
             if path:
                 try:
                     write(path)
-                except OSError as error:  # the fit took long, and its other outputs may be on another disk
-                    click.echo(f"Error: {file_failure(error)} Going on with the other outputs.", err=True)
+                except (OSError, InputError) as error:  # the fit took long, and its other outputs may still work
+                    reason = file_failure(error) if isinstance(error, OSError) else error
+                    click.echo(f"Error: {reason} Going on with the other outputs.", err=True)
                     self.not_written.append(path)
         return result
 
@@ -166,16 +261,19 @@ def fit_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(command)
     def with_fit(*args: Any, **values: Any) -> None:
         fit = FitOptions(**{field.name: values.pop(field.name) for field in fields(FitOptions)})
+        if fit.page.given and not fit.report:
+            raise click.UsageError(f"{fit.page.given[0]} needs --report.")
         if values.get("group_by") is None:  # with groups, they name folders
-            check_outputs(fit.outputs, fit.anchors)
+            check_outputs(fit.outputs, fit.anchors, fit.page.node_table)
             check_report_name(fit.report)
         command(*args, fit=fit, **values)
         if fit.not_written:
             raise click.ClickException(f"Everything was written except {' and '.join(map(str, fit.not_written))}.")
 
+    with_both = page_options(with_fit)
     for option in reversed(_OPTIONS):
-        option(with_fit)
-    return with_fit
+        option(with_both)
+    return with_both
 
 
 def check_outputs(outputs: Mapping[str, Path | None], *sources: Path | None) -> None:

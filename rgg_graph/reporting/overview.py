@@ -10,13 +10,14 @@ from rgg_graph.core.report import Report
 
 
 class Surprise(NamedTuple):
-    """An edge that the fit finds unlikely."""
+    """An edge that the fit finds unlikely. A name is empty where a node has none."""
 
     source: Hashable
     target: Hashable
     distance: float
     standard_error: float
     probability: float
+    names: tuple[str, str] = ("", "")
 
 
 @dataclass(frozen=True, eq=False)

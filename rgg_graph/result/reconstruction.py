@@ -36,10 +36,11 @@ if TYPE_CHECKING:
     from scipy import sparse
 
     from rgg_graph.queries.neighbours import Neighbours
+    from rgg_graph.reporting.node_map import NodeMap
     from rgg_graph.reporting.overview import Overview
+    from rgg_graph.result.described import Described
     from rgg_graph.result.searches import Searches
-
-_SURPRISES_IN_A_REPORT = 15
+    from rgg_graph.result.space import Space, Topology
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -221,6 +222,38 @@ class Reconstruction:
         steps = self._measures.distances(path[:-1], path[1:])
         return Route(self.graph.ids[path].tolist(), steps, distance, bool(self._fitted[ends].all()))
 
+    def geodesic(self, source: Hashable, target: Hashable) -> Route:
+        """Return the shortest way between two nodes through the latent space, by nodes that need not be joined."""
+        return self._space.geodesic(*self.graph.numbers([source, target]).tolist())
+
+    def curvature(self) -> FloatArray:
+        """Return the curvature at each of `graph.ids`: Gaussian in dimension 2, mean sectional above; or NaN."""
+        return self._space.curvature.values
+
+    def curvature_errors(self) -> FloatArray:
+        """Return the standard error of each of `curvature`."""
+        return self._space.curvature.errors
+
+    def density(self) -> FloatArray:
+        """Return the nodes in a unit of volume around each of `graph.ids`. NaN if unknown."""
+        return self._space.density.values
+
+    def density_errors(self) -> FloatArray:
+        """Return the standard error of each of `density`."""
+        return self._space.density.errors
+
+    def volume(self) -> float:
+        """Return the length, area or volume of the space that the largest component fills. NaN if unknown."""
+        return self._space.volume.value
+
+    def volume_error(self) -> float:
+        """Return the standard error of `volume`."""
+        return self._space.volume.error
+
+    def topology(self) -> Topology:
+        """Return the Betti numbers of the largest component's space, and its name where one is clear."""
+        return self._space.topology
+
     def missing_links(self, count: int = 100, nodes: Iterable[Any] | None = None) -> pd.DataFrame:
         """Return the `count` pairs likeliest to be edges that are not, among all pairs or those that touch `nodes`.
 
@@ -305,7 +338,8 @@ class Reconstruction:
     def node_frame(self, dimensions: int | None = None) -> pd.DataFrame:
         """Return one row for each node: node, its `coordinates` as x1, x2, ..., degree, component, fitted.
 
-        A two-sided graph also has side: 0 or 1, and missing in a component without sides.
+        A two-sided graph also has side: 0 or 1, and missing in a component without sides. Last come curvature,
+        curvature_error, density and density_error, which are NaN where the data cannot tell.
         """
         import pandas as pd
 
@@ -314,6 +348,8 @@ class Reconstruction:
         facts = {"degree": self._searches.degrees, "component": self.geometry.component, "fitted": self._fitted}
         if (side := self.geometry.side) is not None:
             facts["side"] = pd.arrays.IntegerArray(side, side == NO_SIDE)
+        for name, measure in (("curvature", self._space.curvature), ("density", self._space.density)):
+            facts |= {name: measure.values, f"{name}_error": measure.errors}
         return pd.DataFrame({"node": self._id_series, **axes, **facts})
 
     def to_igraph(self) -> igraph.Graph:
@@ -346,12 +382,54 @@ class Reconstruction:
 
         write_result(path, self.graph, self.geometry, self.report)
 
-    def write_report(self, path: str | PathLike[str]) -> None:
-        """Write one self-contained HTML page: the verdict, the map, the link, the spreads, the surprising edges."""
-        from rgg_graph.reporting.page import write_page
+    def write_report(
+        self,
+        path: str | PathLike[str],
+        node_table: Any = None,
+        *,
+        node_name: str | bool | None = True,
+        colour_by: str | Iterable[str] = (),
+        focus: Iterable[Any] | None = None,
+        static: bool = False,
+    ) -> None:
+        """Write one self-contained HTML page: the verdict, the map, the space, the link, the surprising edges.
 
+        The map is that of `explore`, which explains the options, so the page holds ids and edges. With `static` it is
+        a picture: the page has no script, and names only the ends of the surprising edges and contradicted anchors.
+        """
+        from rgg_graph.reporting.page import write_page
+        from rgg_graph.result.described import describe_nodes
+
+        if static and (colour_by or focus is not None):
+            raise InputError("colour_by and focus are for the interactive map, which static=True leaves out.")
         with stage("Writing the report"):
-            write_page(path, self._overview())
+            described, overview = describe_nodes(self.graph, node_table, node_name, colour_by), self._overview()
+            node_map = self._map(overview, described, focus) if overview.has_fit and not static else None
+            write_page(path, described.named(overview), self._space.in_words, node_map)
+
+    def explore(
+        self,
+        node_table: Any = None,
+        *,
+        node_name: str | bool | None = True,
+        colour_by: str | Iterable[str] = (),
+        focus: Iterable[Any] | None = None,
+    ) -> NodeMap:
+        """Return an interactive map, which a notebook shows and its `save` writes as a page.
+
+        It holds the ids and edges of all nodes, or of a sample in a large graph, and no attribute but those chosen.
+
+        Args:
+            node_table: Where names and colours come from: an igraph or NetworkX graph, a `Neo4jGraph`, a data frame
+                indexed by node, a mapping from nodes, or the path of a table or of a GraphML, GML or Pajek file.
+            node_name: Its attribute of names; by default any called name, label or title. None shows ids alone.
+            colour_by: One or more of its attributes to colour by.
+            focus: Nodes that must be in the sample, with their neighbours. The map opens on the first.
+        """
+        from rgg_graph.result.described import describe_nodes
+
+        described = describe_nodes(self.graph, node_table, node_name, colour_by)
+        return self._map(self._overview(), described, focus)
 
     def plot(self) -> Figure:
         """Draw the map, the link and the spread of distances and errors on a new pyplot figure, and return it."""
@@ -403,6 +481,12 @@ class Reconstruction:
         return Searches(self.graph, self.geometry, self.report, self._measures)
 
     @cached_property
+    def _space(self) -> Space:
+        from rgg_graph.result.space import Space
+
+        return Space(self.graph, self.geometry, self.report, self._measures, self._searches, self.threads)
+
+    @cached_property
     def _id_series(self) -> pd.Series:
         """The ids, converted once. Unless all are text or integers, pandas is kept from guessing at their type."""
         import pandas as pd
@@ -435,29 +519,16 @@ class Reconstruction:
         )
 
     def _overview(self) -> Overview:
-        from rgg_graph.reporting.overview import Overview, Surprise
+        from rgg_graph.result.presenting import overview_of
 
         measured = measured_rows(self.graph, self.edge_fitted)
-        ends = self._searches.surprises(_SURPRISES_IN_A_REPORT)
-        columns = (
-            *(self.graph.ids[nodes] for nodes in ends),
-            *(
-                measure(*ends)
-                for measure in (self._measures.distances, self._measures.standard_errors, self._measures.probabilities)
-            ),
-        )
-        overview = Overview(
-            report=self.report,
-            summary=self.summary(),
-            points=self.coordinates(3),
-            component=self.geometry.component,
-            edges=self._searches.edges,
-            distances=self.edge_distances[measured],
-            standard_errors=self.edge_standard_errors[measured],
-            surprises=[Surprise(*row) for row in zip(*(column.tolist() for column in columns), strict=True)],
-            surprise_ends=ends,
-        )
-        return overview.in_frame_of(self.geometry.placement) if isinstance(self.geometry, Anchored) else overview
+        spreads = self.edge_distances[measured], self.edge_standard_errors[measured]
+        return overview_of(self._searches, self.summary(), self.coordinates(3), *spreads)
+
+    def _map(self, overview: Overview, described: Described, focus: Iterable[Any] | None) -> NodeMap:
+        from rgg_graph.result.presenting import map_of
+
+        return map_of(self._searches, self._space, overview, described, self._numbers([] if focus is None else focus))
 
 
 def load(path: str | PathLike[str], *, threads: int | None = None) -> Reconstruction:

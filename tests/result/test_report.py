@@ -8,15 +8,20 @@ from dataclasses import replace
 import igraph
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import image, pyplot
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 import rgg_graph
 from rgg_graph.core.report import HeldOut
 
 HELD_OUT = HeldOut(1234, 2.5, 0.04, np.array([0.5, 1, 2]), np.array([0.6, 0.3, 0.0]), np.array([0.62, 0.28, 0.01]))
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+_SOFTWARE_WEBGL = "--enable-unsafe-swiftshader"
+# What Chromium says about the speed of plotly's 3-D drawing.
+_HINTS = ("GPU stall", "willReadFrequently")
+HOSTILE = '</script><!--<img src="x.png"><a href="x.html"><b>{{7*7}}&amp; %{x} $東京$'
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +30,7 @@ def browser():
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found, args=_QUIET)
+        yield playwright.chromium.launch(executable_path=found, args=[*_QUIET, _SOFTWARE_WEBGL])
 
 
 @pytest.fixture
@@ -34,19 +39,23 @@ def show(browser, tmp_path, monkeypatch):
     page, requests, complaints = browser.new_page(), [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(error.stack))
 
-    def open_report(result, *, sharp=False):
+    def open_report(result, *, sharp=False, static=True, **options):
         with monkeypatch.context() as patch:
             if not sharp:  # every chart is still drawn, at a fraction of the cost
                 patch.setattr("rgg_graph.reporting.page._DOTS_AN_INCH", 30)
-            result.write_report(tmp_path / "report.html")
+            result.write_report(tmp_path / "report.html", static=static, **options)
         page.goto((tmp_path / "report.html").as_uri())
+        if not static:
+            page.wait_for_selector("body.explored")
         return page
 
+    open_report.page = page
     yield open_report
     page.close()
-    assert {url for url in requests if not url.startswith("data:")} == {(tmp_path / "report.html").as_uri()}
-    assert not complaints
+    assert {url for url in requests if not url.startswith(("data:", "blob:"))} == {(tmp_path / "report.html").as_uri()}
+    assert [text for text in complaints if not any(hint in text for hint in _HINTS)] == []
 
 
 def with_report(result, **changes):
@@ -66,6 +75,13 @@ def test_the_page_shows_the_results_own_figures(show, result):
     assert [row[:2] for row in rows] == expected[["source", "target"]].to_numpy().tolist()
     np.testing.assert_allclose([float(row[2]) for row in rows], expected.latent_distance, 0.01)
     assert "3 of the 5 components, with 6 of the nodes and 4 of the edges" in page.inner_text("#components")
+
+
+def test_the_page_says_what_is_known_of_the_space(show, result, monkeypatch):
+    monkeypatch.setattr("rgg_graph.reporting.page._picture", lambda *_: "data:,")
+    said = show(result).locator("#space dd").all_inner_texts()
+    assert said[0] == result.topology().in_words
+    assert len(set(said)) == 4
 
 
 def test_every_picture_is_drawn_and_a_phone_need_not_scroll_sideways(show, result):
@@ -156,3 +172,132 @@ def test_the_plot_draws_the_map_and_the_held_out_edges(result):
     np.testing.assert_array_equal(lines["held out: observed"], HELD_OUT.observed)
     assert figure.number in pyplot.get_fignums()
     pyplot.close(figure)
+
+
+def pixel_of(page, point):
+    """Return where on the screen a point of the flat view is drawn."""
+    page.locator("#map-frame").scroll_into_view_if_needed()
+    box = page.locator("#map-plot .nsewdrag").bounding_box()
+    (left, right), (bottom, top) = sight(page)
+    across, down = (point[0] - left) / (right - left), (top - point[1]) / (top - bottom)
+    return box["x"] + across * box["width"], box["y"] + down * box["height"]
+
+
+def sight(page):
+    return np.array(page.eval_on_selector("#map-plot", "({ layout }) => [layout.xaxis.range, layout.yaxis.range]"))
+
+
+def find(page, text):
+    page.fill("#map-search", text)
+    page.press("#map-search", "Enter")
+
+
+def listed(page, name):
+    return page.locator(f"#map-{name} bdi").all_inner_texts()
+
+
+def test_a_node_is_found_by_name_pointer_or_keyboard_and_its_text_stays_text(show, result, towns):
+    names = {node: f"Town {node[1:]}" for node in result.graph.ids} | {"n007": HOSTILE, "n008": "Zürich", "p1": "Pair"}
+    names[surprising := result.surprising_edges(1).source[0]] += " </td>"
+    table = pd.DataFrame({"name": names, HOSTILE: {node: f"<i>{node[0]}" for node in names}})
+    page = show(result, static=False, node_table=table, colour_by=HOSTILE)
+    assert not page.is_visible("#map-picture")
+    assert listed(page, "legend") == [HOSTILE, "<i>n", "<i>t", "<i>p", "<i>a"]
+
+    find(page, "zurich")
+    assert page.inner_text("#map-node h3") == "Zürich"
+    assert listed(page, "nearest") == [names[node] for node in result.nearest("n008").target]
+    assert set(listed(page, "joined")) == {names[node] for node in towns.vs[towns.neighbors("n008")]["name"]}
+
+    find(page, "n007")
+    assert page.inner_text("#map-node h3") == HOSTILE
+    assert f"{HOSTILE[:28]}…" in page.locator("#map-plot .annotation-text").all_text_contents()
+    assert not page.locator("#explorer img, #explorer a, #explorer b").count()
+
+    neighbour = result.nearest("n007").target.iloc[-1]
+    page.mouse.move(*pixel_of(page, result.coordinates(3)[result.graph.numbers([neighbour])[0]]))
+    expect(page.locator("#map-tip bdi")).to_have_text(names[neighbour])
+    page.mouse.down()
+    page.mouse.up()
+    expect(page.locator("#map-node h3")).to_have_text(names[neighbour])
+
+    before = sight(page)
+    for key in ("+", "ArrowRight", "Escape"):
+        page.keyboard.press(key)
+    np.testing.assert_allclose(np.ptp(sight(page), axis=1), np.ptp(before, axis=1) / 1.4, 0.01)
+    assert sight(page)[0].mean() > before[0].mean()
+    assert not page.locator("#map-node h3").count()
+
+    link = page.locator("#surprises td button").first
+    assert link.inner_text() == f"{names[surprising]} ({surprising})"
+    link.press("Enter")
+    assert page.inner_text("#map-node h3") == names[surprising]
+
+    page.uncheck("#map-others")
+    find(page, "pair")
+    assert (page.is_checked("#map-others"), listed(page, "joined")) == (True, ["Town 2"])
+    find(page, "Atlantis")
+    assert "No node of the graph" in page.inner_text("#map-found")
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.wait_for_function("() => document.documentElement.scrollWidth <= 360")
+
+
+@pytest.fixture(scope="module")
+def ball():
+    world = rgg_graph.simulate(600, "sphere", mean_degree=30)
+    return rgg_graph.reconstruct(world, dimension=2)
+
+
+def test_a_sphere_is_round_and_turns(show, ball):
+    page = show(ball, static=False)
+    page.locator("#map-frame").scroll_into_view_if_needed()
+
+    def picture():
+        return image.imread(io.BytesIO(page.locator("#map-plot").screenshot()))[..., :3]
+
+    before = picture()
+    rows, columns = np.nonzero(before.min(axis=2) < 0.95)
+    assert len(rows) / np.ptp(rows) / np.ptp(columns) == pytest.approx(np.pi / 4, abs=0.06)
+    page.press("#map-frame", "ArrowLeft")
+    assert np.mean(np.abs(picture() - before).max(axis=2) > 0.3) > 0.005
+
+    find(page, "17")  # which turns it to the middle
+    page.press("#map-frame", "Escape")
+    box = page.locator("#map-plot").bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    expect(page.locator("#map-tip bdi")).to_have_text("17")
+    page.mouse.down()
+    page.mouse.up()
+    expect(page.locator("#map-node h3")).to_have_text("17")
+
+
+def test_without_webgl_a_sample_is_drawn_flat_and_the_search_says_what_it_may_lack(show, ball, monkeypatch):
+    monkeypatch.setattr("rgg_graph.result.map_sample.MOST_NODES", 100)
+    show.page.add_init_script("HTMLCanvasElement.prototype.getContext = () => null")
+    page = show(ball, static=False)
+    assert page.locator("#map-plot .point").count() == 100
+    assert "no WebGL" in page.inner_text("#map-note")
+    assert "a sample of 100 of the 600 nodes" in page.inner_text("#map-holds")
+    held = ball.explore().ids
+    find(page, next(str(node) for node in range(1, 10) if str(node) not in held))  # others start with that digit
+    expect(page.locator("#map-found")).to_contain_text("may be in the graph")
+    assert not page.locator("#map-node h3").count()
+    find(page, held[0])
+    assert "to nodes outside the sample" in page.inner_text("#map-unlisted")
+
+
+def test_a_notebook_shows_positions_and_radii_in_the_anchors_unit(show, result, tmp_path):
+    some = np.flatnonzero(result.geometry.component == 0)[::10]
+    degrees = 0.01 * result.coordinates(2)[some] + np.random.default_rng(0).normal(0, 0.002, (len(some), 2))
+    anchored = result.anchored(pd.DataFrame(degrees, result.graph.ids[some], ["latitude", "longitude"]))
+    (tmp_path / "report.html").write_text(anchored.explore(focus="n001")._repr_html_(), "ascii", "xmlcharrefreplace")
+    show.page.goto((tmp_path / "report.html").as_uri())
+    frame = show.page.frames[1]
+    frame.wait_for_selector("body.explored")
+    latitude, _, radius = anchored.positions().loc["n001"]
+    facts = frame.inner_text("#map-node")
+    assert f"latitude {latitude:.7g}" in facts
+    assert f"Radius: {radius:.3g} km" in facts
+    traces = frame.eval_on_selector("#map-plot", "({ data }) => data")
+    assert np.ptp([x for x in traces[-1]["x"] if x is not None]) == pytest.approx(2 * radius, 0.001)
+    assert [len(each["x"]) for each in traces if each.get("marker", {}).get("symbol") == "diamond-open"] == [len(some)]

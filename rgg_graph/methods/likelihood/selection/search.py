@@ -53,6 +53,10 @@ def _still(best: Candidate, misfits: Callable[[Round], bool]) -> bool:
     return misfits(best.latest) and misfits(best.converge().latest)
 
 
+def _agree(first: Start, second: Start, dimension: int) -> bool:
+    return starts.agreement(first.points[:, : 2 * dimension], second.points[:, : 2 * dimension]) > _STARTS_AGREE
+
+
 @dataclass(frozen=True)
 class Search:
     """Enters candidates on `observed`, with node effects if it has `hubs`."""
@@ -96,8 +100,7 @@ class Search:
             rows = slow_modes(level.adjacency, rng, among_hubs=True).directions(dimension + 1)
             level = replace(level, rows=rows)
             mutual = starts.mutual_start(level, rng)
-            alike = starts.agreement(*(start.points[:, : 2 * dimension] for start in (backbone, mutual)))
-            if alike > _STARTS_AGREE and not starts.is_hinged(backbone, observed.some_edges):
+            if _agree(backbone, mutual, dimension) and not starts.is_hinged(backbone, observed.some_edges):
                 return [backbone]
             found += [cluster_start(level, rng), mutual]
             if observed.scale:  # only weak edges may cross a barrier, and show how its sides meet
@@ -106,6 +109,9 @@ class Search:
             found.append(starts.hub_path_start(level, rng))
         elif spectrum.clear <= NARROW:
             found.append(starts.spectral_start(spectrum, dimension))
+        if observed.scale and not self.hubs and not observed.low_degree:
+            strongest = starts.strongest_start(level, rng)
+            return found if _agree(backbone, strongest, dimension) else [*found, strongest]
         has_gaps = observed.low_degree or (dimension == 1 and spectrum.clear > NARROW)
         if has_gaps or (not level.finer and not self.hubs and observed.degrees.mean() < _DEGREE_WITHOUT_GAPS):
             found.append(starts.hop_start(observed, rng))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import igraph
 import numpy as np
@@ -112,10 +112,16 @@ def crossed_start(observed: Observed, maps: list[FloatArray], rng: Generator) ->
     return mutual_start(Level(observed.adjacency, maps[0], np.ones(observed.node_count, np.float32), None, gaps), rng)
 
 
-def mutual_start(level: Level, rng: Generator) -> Start:
+def strongest_start(level: Level, rng: Generator) -> Start:
+    """MDS on paths along the ties that both ends count among their strongest, which no weak node can short-circuit."""
+    lengths = level.by_entry(level.sizes) * level.sizes[level.adjacency.indices] / level.adjacency.data
+    return mutual_start(replace(level, lengths=lengths.astype(np.float32)), rng, least_votes=2)
+
+
+def mutual_start(level: Level, rng: Generator, least_votes: int = 1) -> Start:
     """MDS on paths along each node's shortest edges, avoiding those whose ends chose unalike. Suits hubs."""
     sources, targets, gaps, votes = _votes(level, _CHOSEN_A_NODE)
-    chosen = _connected(len(level.rows), sources, targets, votes > 0, gaps)
+    chosen = _connected(len(level.rows), sources, targets, votes >= least_votes, gaps)
     sources, targets = sources[chosen], targets[chosen]
     backbone = simple_adjacency(len(level.rows), sources, targets)
     degrees = np.diff(backbone.indptr).astype(float)

@@ -14,7 +14,7 @@ from rgg_graph.methods.simd import add_scaled, dot, lanes_of, load, minus, store
 
 # A node tries the places of some of its neighbours, and asks enough of the others to judge each.
 _PLACES_TRIED, _NEIGHBOURS_ASKED = 5, 24
-# It moves for this many nats, and this many more for each edge asked, since crowding is known only roughly.
+# It moves for this many nats. Unless no neighbour is near, it needs more for each edge asked: crowding is rough.
 _LEAST_GAIN, _GAIN_AN_EDGE = 1.5, 0.5
 # It must also have this many times more neighbours near it, which means within so many median edges.
 _TIMES_NEARER, _NEAR = 4.0, 2.0
@@ -100,7 +100,7 @@ def _best_places(
                 )
             if attempt < 0:
                 best, places[node], needed = (
-                    total + np.float32(_LEAST_GAIN + _GAIN_AN_EDGE * asked),
+                    total + np.float32(_LEAST_GAIN + _GAIN_AN_EDGE * asked * (near > 0)),
                     node,
                     _TIMES_NEARER * near,
                 )

@@ -13,7 +13,7 @@ from rgg_graph.core.arrays import FloatArray, IntArray
 from rgg_graph.core.errors import InputError
 from rgg_graph.core.graph import Graph, edge_ends
 from rgg_graph.core.places import NO_UNIT, Anchors
-from rgg_graph.core.report import Evidence
+from rgg_graph.core.report import Evidence, Report
 from rgg_graph.methods.patchwork import Patchwork
 from rgg_graph.methods.ties.ranking import as_strengths, levels_of
 from rgg_graph.methods.ties.reading import edge_strengths
@@ -26,7 +26,7 @@ _MOST_LEVERAGE = 1.0
 _SAMPLE = 20_000
 
 
-def place(graph: Graph, fit: Patchwork, evidence: Evidence, anchors: Anchors) -> Placement:
+def place(graph: Graph, fit: Patchwork, report: Report, anchors: Anchors) -> Placement:
     """Return where the anchors put every node.
 
     Raises:
@@ -42,7 +42,7 @@ def place(graph: Graph, fit: Patchwork, evidence: Evidence, anchors: Anchors) ->
     misses, contradicted = np.full(len(owner), np.nan), np.zeros(len(owner), bool)
     fixed, own_shares, spacings = np.zeros(len(scales), bool), np.ones(len(scales)), np.ones(len(scales))
 
-    ties = cache(partial(_ties, graph, evidence))
+    ties = cache(partial(_ties, graph, report.evidence))
 
     def ties_among(nodes: IntArray) -> sparse.csr_array:
         return ties() if len(nodes) == len(fitted) else ties()[nodes][:, nodes]
@@ -52,7 +52,8 @@ def place(graph: Graph, fit: Patchwork, evidence: Evidence, anchors: Anchors) ->
         nodes, mine = np.flatnonzero(component == label), np.flatnonzero(owner == label)
         local, own_map = np.searchsorted(nodes, anchors.nodes[mine]), fitted[nodes]
         own_map = own_map[:, own_map.any(axis=0)]
-        warped = Component(frame, own_map, errors[nodes], partial(ties_among, nodes), local, known[mine]).warped()
+        own_ties = partial(ties_among, nodes)
+        warped = Component(frame, own_map, errors[nodes], report.hubs, own_ties, local, known[mine]).warped()
         points[nodes], radii[nodes], contradicted[mine] = warped.points, warped.radii, warped.contradicted
         misses[mine] = frame.lengths(warped.points[local], known[mine])
         trusted = local[~warped.contradicted]

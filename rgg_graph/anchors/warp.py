@@ -63,6 +63,7 @@ class Component:
     Attributes:
         points: The fitted map.
         errors: The standard error of an edge at each node, in the map's unit.
+        hubs: Whether nodes have effects, which trade off against the map and so distort it, however small the misses.
         ties: Returns the strength of each edge, both ways.
         anchors: The rising numbers of the anchors.
         known: Their true points.
@@ -71,6 +72,7 @@ class Component:
     frame: Frame
     points: FloatArray
     errors: FloatArray
+    hubs: bool
     ties: Callable[[], sparse.csr_array]
     anchors: IntArray
     known: FloatArray
@@ -80,7 +82,7 @@ class Component:
         doubted, miss = self._suspects(layouts)
         errors = self._scale(~doubted) * self.errors
         tail = _NORMAL_TAIL
-        if miss > _UNDISTORTED * np.median(errors):
+        if self.hubs or miss > _UNDISTORTED * np.median(errors):
             tail = _USUAL_TAIL
             layouts += map(standardised, other_views(self.points, self.ties()))
         blend = self._blend(layouts, ~doubted)

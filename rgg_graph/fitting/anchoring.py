@@ -27,7 +27,7 @@ def anchored(parts: Parts, anchors: Anchors) -> Parts:
 
     graph, before, report = parts
     with stage("Anchoring"):
-        geometry = Anchored.of(before.free, place(graph, before.free, report.evidence, anchors))
+        geometry = Anchored.of(before.free, place(graph, before.free, report, anchors))
     finding, found = scaled(report, geometry.scale / before.scale), anchor_report(graph, geometry)
     if found.contradicted:
         warnings.warn(contradictions_in_words(found, anchors.frame.is_earth), stacklevel=3)

@@ -171,7 +171,7 @@ def test_each_component_is_placed_by_its_own_anchors_or_not_at_all(town, tmp_pat
 def test_any_kind_of_saved_fit_can_be_anchored(file):
     fit = rgg_graph.load(file)
     main = fit.geometry.component == 0
-    truth = pd.DataFrame(1000 * fit.coordinates(3), fit.graph.ids)[main]
+    truth = pd.DataFrame(1000 * fit.coordinates(3), fit.graph.ids, list("xyz"))[main]
     if not fit.report.components.fitted.any():
         with pytest.raises(InputError, match="no unit"):
             fit.anchored(truth)

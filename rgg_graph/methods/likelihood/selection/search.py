@@ -198,14 +198,14 @@ class Search:
         return self._best_resolution(curved)
 
     def _best_resolution(self, best: Candidate) -> Candidate:
-        """Double the patches of a curved surface while that pays."""
+        """Double the patches of a curved surface while that pays at all: nobody gains from having fewer."""
         most = min(_MOST_CELLS, self.observed.node_count // _FEWEST_NODES_A_CELL)
         while (cells := 2 * best.parameters.manifold.cell_count) <= most:
             best.rest()
             finer = self._candidate(
                 replace(best.parameters, manifold=replace(best.parameters.manifold, cell_count=cells))
             )
-            if simpler_unless_clear(best, finer.converge(rival=best)) is best:
+            if finer.converge(rival=best).score < best.score:
                 break
             best = finer
         return best

@@ -47,7 +47,7 @@ def extended(
     with stage("Placing new nodes"):
         after = _patchwork(before, both, np.argsort(order).astype(np.int32), choices.seed)
         if isinstance(geometry, Anchored):
-            after = with_positions(geometry, after, both.later, both.numbers, both.added.adjacency, order)
+            after = with_positions(geometry, after, both.later, both.numbers, order)
     unplaced = np.count_nonzero(~fitted[both.component[new]])
     reason = "New nodes were placed, and nothing old has moved."
     reason += f" New nodes in components that are not fitted: {unplaced:,}." * bool(unplaced)

@@ -61,7 +61,7 @@ def _prefixed_alike(old: Graph, graph: Graph) -> Graph:
     if graph.prefixed and graph.side is not None:
         given = graph.end_names or ENDS
         if set(given) == set(names):
-            return graph
+            return replace(graph, end_names=names, side=graph.side ^ (tuple(given) != tuple(names)))
         bare = [
             node.removeprefix(side_prefixed(given[side], ""))
             for side, node in zip(graph.side.tolist(), graph.ids, strict=True)
@@ -73,4 +73,5 @@ def _prefixed_alike(old: Graph, graph: Graph) -> Graph:
     ]
     if np.any(starts, axis=0).all():
         return replace(graph, end_names=names, side=np.array(starts[1], bool), prefixed=True)
-    return prefix_sides(graph if set(graph.end_names or ()) == set(names) else replace(graph, end_names=names))
+    named = graph if set(graph.end_names or ()) == set(names) else replace(graph, end_names=names)
+    return _prefixed_alike(old, prefix_sides(named))

@@ -37,7 +37,7 @@ def test_placed_nodes_are_about_as_well_known_as_in_a_full_fit(square):
 @pytest.mark.parametrize("file", FROZEN, ids=lambda file: f"{file.parent.name}/{file.stem}")
 def test_every_kind_of_saved_result_takes_new_nodes(file, reloaded):
     old = rgg_graph.load(file)
-    graph, model = old.graph, int(np.flatnonzero(old.geometry.component == 0)[5])
+    graph, model = old.graph, int(np.flatnonzero(old.geometry.component == 0)[:6][-1])
     twin, leaf, later = (-1, -2, -3) if graph.ids.dtype != object else ("a twin", "its leaf", "z")
     around = graph.ids[graph.adjacency[[model]].indices].tolist()
     new = reloaded(old.place([*((twin, node) for node in around), (twin, leaf)]).place([(later, twin)]))

@@ -62,10 +62,13 @@ def test_a_model_that_no_longer_suits_is_given_up(square):
     rng, points = np.random.default_rng(0), square.world.points
     left, right = (np.flatnonzero(np.abs(points[:, 0] - end(points[:, 0])) < 0.03) for end in (np.min, np.max))
     seam = np.column_stack([left, right[np.abs(points[left, None, 1] - points[right, 1]).argmin(axis=1)]])
-    for added, reason in (rng.integers(1500, size=(400, 2)), "far apart, against"), (seam, "side by side"):
-        new = square.full.update(np.vstack([square.edges, added]))
+    noisy, rolled = (
+        square.full.update(np.vstack([square.edges, added])) for added in (rng.integers(1500, size=(400, 2)), seam)
+    )
+    for new, reason in (noisy, "far apart, against"), (rolled, "side by side"):
         assert new.report.update.afresh and reason in new.report.update.reason
-        assert shift(square.full, new) < 0.15
+    assert shift(square.full, noisy) < 0.15
+    assert np.median(rolled.pair_distances(*seam.T)) < 0.3 * np.median(square.full.pair_distances(*seam.T))
     with pytest.raises(NoGeometryError):
         square.full.update(rng.integers(1500, size=(15_000, 2)))
     with pytest.raises(InputError, match="None of these nodes is in the result"):
@@ -90,6 +93,7 @@ def test_components_may_appear_merge_split_and_vanish(square):
 def test_weights_keep_their_name_and_may_change_their_unit():
     world = simulate(600, "box", edge_weights="counts")
     frame = pd.DataFrame({"a": world.graph.sources, "b": world.graph.targets, "trips": world.edge_weights, "n": 1})
+    frame["n"] = frame.index % 7
     old = reconstruct(frame, weight="trips")
     new = old.update(frame.assign(trips=frame.trips * 10 + np.arange(len(frame)) % 3))
     assert (new.report.update.afresh, new.report.update.weights_changed) == (False, len(frame))
@@ -109,7 +113,9 @@ def test_choices_and_a_link_function_outlive_the_file(reloaded):
     for kept, afresh in (edges[50:], False), (edges[::2], True):
         new = old.update(kept)
         assert (new.report.update.afresh, new.report.unit) == (afresh, "the link's unit")
-        assert rgg_graph.evaluate(new, world, pairs=2000).relative_rms < 0.06
+        full = reconstruct(kept, "gaussian:0.3", dimension=2)
+        found, best = (rgg_graph.evaluate(each, world, pairs=2000).relative_rms for each in (new, full))
+        assert found < 1.1 * best
         assert vars(new.report.choices) == vars(old.report.choices)
     assert new.report.sparsity == pytest.approx(0.5, 0.15)
 

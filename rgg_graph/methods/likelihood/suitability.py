@@ -103,5 +103,7 @@ def _require_no_seam(usual: Misfits, whole: Observed, start: Parameters, unseen:
 
 
 def require_no_hubs(old: State, found: Misfits) -> None:
+    if old.all_short:  # whose nearly certain edges make any change of degree look like an effect; hubs would tear it
+        return
     if not old.effect_variance and found.spare_variance > max(old.misfits.spare_variance, 0) + _NEW_EFFECTS:
         raise UnsuitedError("some nodes have become hubs")

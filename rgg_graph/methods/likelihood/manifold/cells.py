@@ -81,13 +81,15 @@ def within_reach(points: FloatArray, centres: FloatArray, radius: float) -> IntA
     """Return the points within `radius` of any centre. A hashed grid rules most out, far sooner than a tree could."""
     axes = np.argsort(-points[:: 1 + len(points) // _POINTS_FOR_A_SPREAD].var(axis=0))[: len(_GRID_STEPS)]
 
+    steps = _GRID_STEPS[: len(axes)]
+
     def keys(rows: FloatArray) -> IntArray:
         total = np.zeros(len(rows), np.int32)
-        for axis, step in zip(axes, _GRID_STEPS, strict=True):
+        for axis, step in zip(axes, steps, strict=True):
             total += np.floor(rows[:, axis] / radius).astype(np.int32) * step
         return total
 
-    marked, shifts = np.zeros(_GRID_SLOTS, bool), np.array(list(product((-1, 0, 1), repeat=len(axes)))) @ _GRID_STEPS
+    marked, shifts = np.zeros(_GRID_SLOTS, bool), np.array(list(product((-1, 0, 1), repeat=len(axes)))) @ steps
     marked[(keys(centres)[:, None] + shifts) & _GRID_SLOTS - 1] = True
     near = np.flatnonzero(marked[keys(points) & _GRID_SLOTS - 1])
     return near[np.isfinite(cKDTree(centres).query(points[near], distance_upper_bound=radius)[0])]

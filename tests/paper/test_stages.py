@@ -89,9 +89,10 @@ def test_algorithm_2_gives_each_centre_a_nearly_orthogonal_frame(run):
 
 
 def test_frames_have_three_nearly_orthogonal_axes_in_dimension_3():
-    world, rng = simulate(NODES, "sphere", "linear:2.2", dimension=3), np.random.default_rng(0)
+    nodes = 5000  # a third dimension takes more, for clusters that are as tight
+    world, rng = simulate(nodes, "sphere", "linear:2.2", dimension=3), np.random.default_rng(0)
     scales, _ = paper.measure_scales(world.adjacency, Options(world.link, 1.0, 3), rng)
-    net = paper.build_net(world.adjacency, scales, paper.Roles.shared(NODES), rng)
+    net = paper.build_net(world.adjacency, scales, paper.Roles.shared(nodes), rng)
     cosines = np.abs(list(axis_cosines(world, net)))
     assert len(cosines) == 3 * len(net.frames)
     assert np.median(cosines) < 0.3  # 0.5 for random directions

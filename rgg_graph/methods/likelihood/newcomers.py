@@ -9,10 +9,11 @@ from scipy import sparse
 from rgg_graph.core.arrays import FloatArray, IntArray
 from rgg_graph.core.ids import ABSENT
 from rgg_graph.methods.likelihood.inference.surface import Surface
-from rgg_graph.methods.likelihood.model.levels import LevelModel
+from rgg_graph.methods.likelihood.model.levels import LevelModel, two_sided_tails
 from rgg_graph.methods.likelihood.model.observed import Observed
-from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Pairs, squared_lengths
+from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Pairs, pair_logits, squared_lengths
 from rgg_graph.methods.likelihood.solver.parameters import Parameters
+from rgg_graph.methods.likelihood.solver.weights import level_predictor
 from rgg_graph.methods.waves import waves
 
 # A newcomer starts among those of its neighbours that are near the best of this many that it trusts most.
@@ -21,6 +22,8 @@ _PLACES_TRIED = 5
 _NEAR_SQUARE = 4.0
 # In median edges. A node with one neighbour would start on top of it, where no gradient could part them.
 _JITTER = 0.05
+# Precise weights wall a node in among its neighbours, so it also tries so many steps of up to this many median edges.
+_STEPS_TRIED, _LONGEST_STEP = 24, 0.7
 
 
 def resumed_parameters(surface: Surface, rows: IntArray, whole: Observed, rng: Generator) -> Parameters:
@@ -47,7 +50,27 @@ def resumed_parameters(surface: Surface, rows: IntArray, whole: Observed, rng: G
         trust = strengths[nodes[owners], around] * np.exp(-effects[around] / 2)
         order = np.lexsort((-trust, owners))
         _start(parameters, whole.degrees, nodes, owners, around[order], trust[order], rng)
+        if parameters.levels and whole.marks and not whole.directed:
+            ties = Pairs(nodes[owners].astype(np.int32), around, levels=whole.marks.levels[nodes[owners], around])
+            _step_by_weights(parameters, nodes, owners, ties, rng)
     return parameters
+
+
+def _step_by_weights(parameters: Parameters, nodes: IntArray, owners: IntArray, ties: Pairs, rng: Generator) -> None:
+    """Move each of `nodes` by random steps, wherever the weights of its `ties` are less extreme."""
+    points, axes = parameters.points, parameters.manifold.axis_count
+    lines, effects, _, cuts = level_predictor(parameters)
+
+    def scores() -> FloatArray:
+        predictors = pair_logits(ties, squared_lengths(ties, points), effects, lines)
+        return np.bincount(owners, np.log(two_sided_tails(predictors, cuts, ties.levels) + np.finfo(np.float32).tiny))
+
+    best = scores()
+    for length in np.linspace(_LONGEST_STEP, _JITTER, _STEPS_TRIED):
+        before = points[nodes]
+        points[nodes, :axes] += length * rng.standard_normal((len(nodes), axes))
+        worse = (found := scores()) <= best
+        points[nodes[worse]], best = before[worse], np.maximum(found, best)
 
 
 def _start(

@@ -26,8 +26,8 @@ _SURROUNDINGS = 2.5
 _RATE, _SWEEPS = 8.0, 20
 # There is a round for each hop from the old nodes to the furthest new one, up to this many.
 _MOST_ROUNDS = 12
-# Weights and directions make the likelihood so sharp that a round's sample and step sizes are soon out of date.
-_MORE_WITH_MARKS = 2
+# A link in reaches is so sharp that the first sample of pairs is out of date after a few steps.
+_MORE_WITH_REACHES = 2
 
 
 def surroundings(surface: Surface, neighbours: IntArray) -> IntArray:
@@ -43,7 +43,7 @@ def with_newcomers(surface: Surface, rows: IntArray, local: Observed, rng: Gener
     local = replace(local, all_short=bool(surface.state and surface.state.all_short))
     parameters = resumed_parameters(surface, rows, local, rng)
     hops = int(hops_from(local.adjacency, ~free).max())
-    for _ in range(min(hops, _MOST_ROUNDS) + _MORE_WITH_MARKS * bool(local.marks)):
+    for _ in range(min(hops, _MOST_ROUNDS) + _MORE_WITH_REACHES * local.directed):
         parameters = replace(parameters, points=np.where(free[:, None], parameters.points, surface.points[rows]))
         fit = begin_round(local, relocated(local, parameters, rng, free), rng, _RATE)
         parameters = descended(_about(fit, free), free, _SWEEPS)

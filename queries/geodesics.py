@@ -1,19 +1,25 @@
 """Shortest ways through the latent space, by igraph's Dijkstra among the nodes that lie between two ends."""
 
+from collections.abc import Iterator
+from itertools import count
+
 import numpy as np
 
 from rgg_graph.core.arrays import FloatArray, IntArray
 from rgg_graph.queries.latent_graph import Measure
 from rgg_graph.queries.routes import Router
-from rgg_graph.queries.search import joining_edges, membership, nearest_pairs, to_igraph
+from rgg_graph.queries.search import nearest_pairs
 
 # A way is sought among the nodes that lengthen it by at most this share, which is far above the error of a distance;
 # and among at least so many, since near ends have few nodes between them.
 _DETOUR, _FEWEST_NODES = 0.1, 200
 # A sample of this many spaces some tens of steps along the way, and is searched in a tenth of a second.
 _MOST_NODES = 2000
-# A step goes to one of this many nearest. With half as many, ways zigzag and read 1 % longer.
+# A step goes to one of this many nearest, so that ways hardly zigzag.
 _STEPS = 24
+# Longer steps, among ever thinner samples, cross gaps and pass nodes whose errors would lengthen the way. Each
+# thinning adds this share to their cost, so they are taken only where they save more.
+_THINNING, _TOLL = 4, 0.1
 
 
 def geodesic(points: FloatArray, distances: Measure, nodes: IntArray, source: int, target: int) -> IntArray:
@@ -33,9 +39,17 @@ def geodesic(points: FloatArray, distances: Measure, nodes: IntArray, source: in
     near = near[np.sort(np.unique(points[nodes[near]], axis=0, return_index=True)[1])]  # one node for each place
     stops = np.r_[ends[:1], nodes[near], ends[1:]]
 
-    first, second = nearest_pairs(points[stops], _STEPS)
-    # Where a gap cuts the way, take the shortest jumps between stops that follow each other outwards.
-    groups, order = membership(to_igraph(len(stops), first, second)), np.arange(len(stops))
-    jumps = joining_edges(groups, order[:-1], order[1:], distances(stops[:-1], stops[1:]))
-    first, second = np.r_[first, jumps], np.r_[second, jumps + 1]
-    return stops[Router(len(stops), (first, second), distances(stops[first], stops[second])).route(0, len(stops) - 1)]
+    first, second, tolls = np.hstack(list(_steps(points[stops])))
+    first, second = first.astype(np.int32), second.astype(np.int32)
+    costs = distances(stops[first], stops[second]) * (1 + tolls)
+    return stops[Router(len(stops), (first, second), costs).route(0, len(stops) - 1)]
+
+
+def _steps(points: FloatArray) -> Iterator[FloatArray]:
+    """Yield the ends and tolls of the steps among ever fewer of the points, until the first is joined to the last."""
+    for level in count():
+        kept = np.r_[0 : len(points) - 1 : _THINNING**level, len(points) - 1]
+        first, second = nearest_pairs(points[kept], _STEPS)
+        yield np.array([kept[first], kept[second], np.full(len(first), _TOLL * level)])
+        if len(kept) <= _STEPS + 1:
+            return

@@ -24,6 +24,9 @@ from rgg_graph.methods.geometry import Geometry
 if TYPE_CHECKING:
     import pandas as pd
 
+# The kinds of node value that are stored beside their standard errors, and the kinds of those.
+ERRORS_OF = {"curvatures": "curvature_errors", "densities": "density_errors"}
+
 
 class Result(Protocol):
     """What the adapter needs of a `Reconstruction`."""
@@ -41,6 +44,10 @@ class Result(Protocol):
     @property
     def edge_fitted(self) -> BoolArray: ...
     def coordinates(self, dimensions: int | None = ...) -> FloatArray: ...
+    def curvature(self) -> FloatArray: ...
+    def curvature_errors(self) -> FloatArray: ...
+    def density(self) -> FloatArray: ...
+    def density_errors(self) -> FloatArray: ...
     def nearest(self, nodes: Any = ..., k: int = ...) -> pd.DataFrame: ...
     def recommend(self, nodes: Any = ..., k: int = ..., among: Any = ...) -> pd.DataFrame: ...
     def summary(self) -> dict[str, Any]: ...
@@ -83,11 +90,17 @@ class Alignment:
             "coordinates": lambda: self.coordinates(width),
             "radii": self.radii,
             "positions": self.positions,
+            "curvature_errors": lambda: self._by_node(result.curvature_errors()),
+            "curvatures": lambda: self._by_node(result.curvature()),
+            "density_errors": lambda: self._by_node(result.density_errors()),
+            "densities": lambda: self._by_node(result.density()),
         }
         return kinds[kind]()
 
     def errors(self, kind: str) -> FloatArray:
         """Return the error of each of `values`."""
+        if (own := ERRORS_OF.get(kind, kind)) in ERRORS_OF.values():
+            return self.values(own, None)
         kinds = {"coordinates": self.node_errors, "radii": self.radii, "positions": self.position_errors}
         return kinds.get(kind, self.edge_errors)()
 
@@ -115,7 +128,7 @@ class Alignment:
         return self._by_node(position_rows(placement.anchors.frame, placement.coordinates))
 
     def radii(self) -> FloatArray:
-        return self._by_node(require_anchored(self.result.geometry).placement.radii[:, None])[:, 0]
+        return self._by_node(require_anchored(self.result.geometry).placement.radii)
 
     def position_errors(self) -> FloatArray:
         """Return about a standard error of each point's row, whose mean gap is what is compared."""
@@ -134,7 +147,7 @@ class Alignment:
         return values
 
     def _by_node(self, rows: FloatArray) -> FloatArray:
-        values = np.full((len(self.nodes), rows.shape[1]), np.nan)
+        values = np.full((len(self.nodes), *rows.shape[1:]), np.nan)
         values[self.covered_nodes] = rows[self.nodes[self.covered_nodes]]
         return values
 

@@ -23,6 +23,7 @@ from rgg_graph.adapters.neo4j.generated import TOP_K
 from rgg_graph.adapters.neo4j.leftovers import Policy
 from rgg_graph.adapters.neo4j.login import open_driver
 from rgg_graph.adapters.neo4j.matching import match_by_id
+from rgg_graph.adapters.neo4j.node_tables import read_node_table
 from rgg_graph.adapters.neo4j.outputs import WRITE_PROPERTY, Outputs
 from rgg_graph.adapters.neo4j.points import read_anchors
 from rgg_graph.adapters.neo4j.reading import Snapshot, read_snapshot
@@ -164,6 +165,10 @@ class Neo4jGraph:
         """Return the `point` values that some of the graph's nodes hold, for `reconstruct(anchors=)` or `anchored`."""
         return read_anchors(self._batches, Nodes(self._last_read()), anchor_property)
 
+    def node_table(self, columns: str | Iterable[str]) -> pd.DataFrame:
+        """Return these properties of the graph's nodes, indexed by node, to name and colour them in a report."""
+        return read_node_table(self._batches, Nodes(self._last_read()), as_names(columns))
+
     def stats(self, result: Result) -> Stats:
         """Summarise a result of this graph."""
         return Stats(**self._figures(self._aligned(result)))
@@ -214,6 +219,8 @@ class Neo4jGraph:
         coordinates_property: str | None = None,
         dimensions: int | None = None,
         position_property: str | None = None,
+        curvature_property: str | None = None,
+        density_property: str | None = None,
         write_relationship_type: str | None = None,
         suggest_type: str | None = None,
         suggest_from: str | Iterable[str] | None = None,
@@ -232,6 +239,9 @@ class Neo4jGraph:
                 if the fit needs more.
             position_property: A node property for the `point` of an anchored result. Its radius goes to the same name
                 with "_radius_95" added. Points of your own are never replaced.
+            curvature_property: A node property for `result.curvature()`. Its standard error goes to the same name with
+                "_standard_error" added. Nodes for which the data cannot tell get neither.
+            density_property: Likewise for `result.density()`.
             write_relationship_type: A type for new relationships from each node to its `top_k` nearest.
             suggest_type: A type for new relationships from each node to the `top_k` that `result.recommend` gives it.
             suggest_from: Only nodes with any of these labels get suggestions.
@@ -246,7 +256,8 @@ class Neo4jGraph:
             DatabaseError: The connection failed, or the server refused.
         """
         names = write_property, standard_error_property, coordinates_property, write_relationship_type
-        outputs = Outputs(*names, top_k, dimensions, position_property, suggest_type, suggest_from, suggest_to)
+        suggestions, measures = (suggest_type, suggest_from, suggest_to), (curvature_property, density_property)
+        outputs = Outputs(*names, top_k, dimensions, position_property, *suggestions, *measures)
         return WriteSummary(**self._write(self._aligned(result), outputs, overwrite, leftovers))
 
     def update(
@@ -292,6 +303,8 @@ class Neo4jGraph:
         standard_error_property: str | None = None,
         coordinates_property: str | None = None,
         position_property: str | None = None,
+        curvature_property: str | None = None,
+        density_property: str | None = None,
         write_relationship_type: str | None = None,
         suggest_type: str | None = None,
         confirm: Callable[[Removal], bool] | None = None,
@@ -304,7 +317,13 @@ class Neo4jGraph:
         `confirm` is shown what was found, and nothing is removed unless it returns True.
         """
         names = write_property, standard_error_property, coordinates_property, write_relationship_type
-        outputs = Outputs(*names, position_property=position_property, suggest_type=suggest_type)
+        outputs = Outputs(
+            *names,
+            position_property=position_property,
+            suggest_type=suggest_type,
+            curvature_property=curvature_property,
+            density_property=density_property,
+        )
         snapshot = read_snapshot(self._database, self._resolved())
         return remove_outputs(self._batches, snapshot, outputs, confirm, force)
 

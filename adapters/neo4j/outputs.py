@@ -7,7 +7,7 @@ from rgg_graph.adapters.neo4j.batches import Batches
 from rgg_graph.adapters.neo4j.elements import Nodes, Relationships
 from rgg_graph.adapters.neo4j.generated import TOP_K
 from rgg_graph.adapters.neo4j.points import radius_property
-from rgg_graph.adapters.neo4j.properties import LENGTH, NOT_FITTED, POINT, Form, Property
+from rgg_graph.adapters.neo4j.properties import ESTIMATE, LENGTH, NOT_FITTED, POINT, Form, Property, error_property
 from rgg_graph.adapters.neo4j.rankings import PROBABILITY, Nearest, Ranking, Suggestions, labelled
 from rgg_graph.adapters.neo4j.reading import Snapshot
 from rgg_graph.adapters.neo4j.selection import MARK, as_names
@@ -34,6 +34,8 @@ class Outputs:
     suggest_type: str | None = None
     suggest_from: str | Iterable[str] | None = None
     suggest_to: str | Iterable[str] | None = None
+    curvature_property: str | None = None
+    density_property: str | None = None
 
     def __post_init__(self) -> None:
         on_relationships = [name for name in (self.write_property, self.standard_error_property) if name is not None]
@@ -42,8 +44,8 @@ class Outputs:
                 quoted(name)
         if len(set(on_relationships)) < len(on_relationships):
             raise InputError(f"The distance and its standard error cannot both go to {self.write_property!r}.")
-        if len(set(self.on_nodes)) < len(self.on_nodes):
-            raise InputError(f"{self.coordinates_property!r} is for the positions. Choose another for the coordinates.")
+        if repeated := [name for name in self.on_nodes if self.on_nodes.count(name) > 1]:
+            raise InputError(f"Two kinds of value cannot both go to the node property {repeated[0]!r}.")
         if self.write_property is not None and self.standard_error_property == self.fitted_property:
             raise InputError(
                 f"{self.fitted_property!r} marks the distances that were not fitted. Choose another property."
@@ -78,14 +80,26 @@ class Outputs:
     @property
     def on_nodes(self) -> list[str]:
         """The names of the wanted node properties."""
-        position = self.position_property
-        names = self.coordinates_property, position, position and radius_property(position)
-        return [name for name in names if name is not None]
+        return [name for name, _ in self._node_values.values()]
+
+    @property
+    def _node_values(self) -> dict[str, tuple[str, Form]]:
+        """A value without its radius or error is the user's own, so those are written first and removed last."""
+        wanted = {}
+        if (name := self.coordinates_property) is not None:
+            wanted["coordinates"] = name, Form("is_position", self.width)
+        if (name := self.position_property) is not None:
+            wanted |= {"radii": (radius_property(name), LENGTH), "positions": (name, POINT)}
+        if (name := self.curvature_property) is not None:
+            wanted |= {"curvature_errors": (error_property(name), LENGTH), "curvatures": (name, ESTIMATE)}
+        if (name := self.density_property) is not None:
+            wanted |= {"density_errors": (error_property(name), LENGTH), "densities": (name, ESTIMATE)}
+        return wanted
 
     def properties(self, batches: Batches, snapshot: Snapshot) -> dict[str, Property]:
         """Return the wanted properties, by the kind of value, in the order in which they are written."""
         if (key := snapshot.selection.key_property) in self.on_nodes:
-            raise InputError(f"{key!r} is the key property. Choose another for the coordinates or positions.")
+            raise InputError(f"{key!r} is the key property. Choose another to write to.")
         wanted = {}
         for kind, name, form in (
             ("marks", self.fitted_property, NOT_FITTED),
@@ -94,14 +108,7 @@ class Outputs:
         ):
             if name is not None and not snapshot.selection.derived:
                 wanted[kind] = Property(batches, Relationships(snapshot), name, form)
-        if self.coordinates_property is not None:
-            form = Form("is_position", self.width)
-            wanted["coordinates"] = Property(batches, Nodes(snapshot), self.coordinates_property, form)
-        if (position := self.position_property) is not None:
-            # A point without a radius is the user's own, so radii are written first and removed last.
-            wanted["radii"] = Property(batches, Nodes(snapshot), radius_property(position), LENGTH)
-            wanted["positions"] = Property(batches, Nodes(snapshot), position, POINT)
-        return wanted
+        return wanted | {kind: Property(batches, Nodes(snapshot), *each) for kind, each in self._node_values.items()}
 
     def rankings(self, batches: Batches, snapshot: Snapshot) -> dict[str, Ranking]:
         """Return the wanted relationships, by kind."""
@@ -129,7 +136,7 @@ class Outputs:
         if snapshot.selection.derived and (self.standard_error_property is not None or not on_nodes):
             raise InputError(
                 "The query returns no `relationship` to write on."
-                "\nReturn one, or write only positions, coordinates, nearest nodes and suggestions, or use stream."
+                "\nReturn one, or write only node properties, nearest nodes and suggestions, or use stream."
             )
         for name in self.generated_types.values():
             if name in snapshot.types:

@@ -25,6 +25,11 @@ FINISHING_ADVICE = (
 _LONGEST_VALUE_SHOWN = 60
 
 
+def error_property(name: str) -> str:
+    """Return the property of a node value's standard error, which also tells a written float from the user's."""
+    return f"{name}_standard_error"
+
+
 @dataclass(frozen=True)
 class Form:
     """The values of one kind that a fit can write.
@@ -41,8 +46,9 @@ class Form:
     def holds(self, name: str) -> str:
         """Return the condition that the property `name` of `element` has this form."""
         # coalesce keeps the planner from scanning an index on the property for each row.
-        value, radius = (f"coalesce(element.{quoted(each)})" for each in (name, radius_property(name)))
-        return statement(self.test, value=value, radius=radius, most=str(MOST_COORDINATES))
+        names = {"value": name, "radius": radius_property(name), "error": error_property(name)}
+        parts = {part: f"coalesce(element.{quoted(each)})" for part, each in names.items()}
+        return statement(self.test, **parts, most=str(MOST_COORDINATES))
 
     def rows(self, values: list[Any]) -> FloatArray:
         """Return stored values of this form as rows of numbers; NaN for a list of another length."""
@@ -65,6 +71,7 @@ class _PointForm(Form):
 
 
 POINT = _PointForm("is_placed", POINT_WIDTH)
+ESTIMATE = Form("is_estimate")
 LENGTH = Form("is_length")
 NOT_FITTED = Form("is_not_fitted", dtype=bool)
 

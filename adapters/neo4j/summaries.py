@@ -44,7 +44,7 @@ class WriteSummary(Stats):
     """What a write did.
 
     Attributes:
-        distances_written: Distances set by this call; likewise for standard errors, coordinates and positions.
+        distances_written: Distances set by this call; likewise for standard errors and the values on nodes.
         values_unchanged: Values of all these kinds that were in place already.
         nearest_written: Relationships to nearest nodes, created or brought up to date.
         nearest_deleted: Those of an earlier write that no longer hold.
@@ -62,6 +62,8 @@ class WriteSummary(Stats):
     positions_written: int = 0
     suggestions_written: int = 0
     suggestions_deleted: int = 0
+    curvatures_written: int = 0
+    densities_written: int = 0
 
 
 @dataclass(frozen=True)
@@ -101,3 +103,7 @@ class Removal:
     radii: int = 0
     suggestions: int = 0
     suggestions_kept: int = 0
+    curvatures: int = 0
+    curvature_errors: int = 0
+    densities: int = 0
+    density_errors: int = 0

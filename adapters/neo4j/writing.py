@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rgg_graph.adapters.neo4j.alignment import Alignment
+from rgg_graph.adapters.neo4j.alignment import ERRORS_OF, Alignment
 from rgg_graph.adapters.neo4j.batches import Batches
 from rgg_graph.adapters.neo4j.elements import Nodes
 from rgg_graph.adapters.neo4j.equality import Rule
@@ -24,8 +24,10 @@ from rgg_graph.core.arrays import IntArray
 from rgg_graph.core.errors import InputError
 
 _CHANGED_ADVICE = "Run again to fit the graph as it is now."
-# In an update, the first of each of these kinds is also written wherever the second is.
-_COMPANIONS = ("distances", "marks"), ("standard_errors", "distances"), ("radii", "positions")
+# In an update, each of these kinds is also written wherever its leader is.
+_COMPANIONS = {"distances": "marks", "standard_errors": "distances", "radii": "positions"} | {
+    errors: kind for kind, errors in ERRORS_OF.items()
+}
 
 
 @contextmanager
@@ -108,7 +110,7 @@ def write_outputs(
     ]
     steps: list[PropertyWrite | GeneratedWrite] = [*properties.values(), *generated.values()]
     _run(before, steps, after, overwrite)
-    for companion in ("marks", "radii"):
+    for companion in ("marks", "radii", *ERRORS_OF.values()):
         properties.pop(companion, None)
     return {
         **{f"{kind}_written": step.written for kind, step in properties.items()},
@@ -165,7 +167,7 @@ def _plan(
         kind: plan(target, stored[kind], aligned.values(kind, target.form.width), partial(aligned.errors, kind))
         for kind, target in targets.items()
     }
-    for kind, leader in _COMPANIONS:
+    for kind, leader in _COMPANIONS.items():
         if rule is Rule.FOLLOW and kind in plans and leader in plans:
             plans[kind].go_with(plans[leader])
     return plans

@@ -102,7 +102,7 @@ def stream(
     from rgg_graph.adapters.files.writing import check_format
 
     output = None if output == Path("-") else output
-    check_outputs({"--output": output, **fit.outputs}, saved, fit.anchors)
+    check_outputs({"--output": output, **fit.outputs}, saved, fit.anchors, fit.page.node_table)
     check_format(output)
     result, _ = _result(stored, fit, saved, weight_property, anchor_property)
     table = stored.stream(result)
@@ -146,7 +146,7 @@ def write(
 ) -> None:
     """Fit the graph and store each relationship's distance.
 
-    Standard errors, positions, coordinates, nearest nodes and suggestions are written if you name them.
+    Standard errors, values on nodes, nearest nodes and suggestions are written if you name them.
     A write that was cut short is finished by running it again.
     """
     for option, needed in _NEEDS.items():
@@ -155,14 +155,12 @@ def write(
     if update and (saved or fit.save):
         raise click.UsageError(f"--update loads and saves its own file. Leave out {'--result' if saved else '--save'}.")
     check_result_name("--update", update)
-    check_outputs({"--update": update, **fit.outputs}, fit.anchors)
+    check_outputs({"--update": update, **fit.outputs}, fit.anchors, fit.page.node_table)
     saved = update if update and update.exists() else saved
     if outputs["position_property"] is not None and not (anchor_property or fit.anchors or saved):
         raise click.UsageError("--position-property needs known positions: give --anchor-property or --anchors.")
-    if anchor_property is not None and anchor_property in (
-        outputs["position_property"],
-        outputs["coordinates_property"],
-    ):
+    on_nodes = (outputs[f"{name}_property"] for name in ("position", "coordinates", "curvature", "density"))
+    if anchor_property is not None and anchor_property in on_nodes:
         raise click.UsageError(
             f"{anchor_property!r} holds the anchors, which are never written over. Choose another property to write."
         )
@@ -196,10 +194,13 @@ def write(
         f"standard errors to {outputs['standard_error_property']!r}": done.standard_errors_written,
         f"nodes' coordinates to {outputs['coordinates_property']!r}": done.coordinates_written,
         f"nodes' positions to {outputs['position_property']!r}": done.positions_written,
+        f"nodes' curvatures to {outputs['curvature_property']!r}": done.curvatures_written,
+        f"nodes' densities to {outputs['density_property']!r}": done.densities_written,
         f"{outputs['write_relationship_type']} relationships": done.nearest_written,
         f"{outputs['suggest_type']} relationships": done.suggestions_written,
     }
     lines.append(f"Wrote {_counted(counts)}.")
+    lines += [result.in_words(name) for name in ("curvature", "density") if outputs[f"{name}_property"]]
     if done.values_unchanged:
         lines.append(f"{done.values_unchanged:,} values were {'within their errors' if old else 'in place'} already.")
     if deleted := done.nearest_deleted + done.suggestions_deleted:
@@ -235,6 +236,9 @@ def remove(stored: Neo4jGraph, keep_distances: bool, force: bool, yes: bool, as_
                 f"values of {names['coordinates_property']!r} from nodes": removal.coordinates,
                 f"values of {names['position_property']!r} from nodes": removal.positions,
                 "radii of positions": removal.radii,
+                f"values of {names['curvature_property']!r} from nodes": removal.curvatures,
+                f"values of {names['density_property']!r} from nodes": removal.densities,
+                "standard errors from nodes": removal.curvature_errors + removal.density_errors,
                 f"{names['write_relationship_type']} relationships that rgg-graph created": removal.nearest,
                 f"{names['suggest_type']} suggestions that rgg-graph created": removal.suggestions,
             }
@@ -292,6 +296,12 @@ def _anchors(stored: Neo4jGraph, fit: FitOptions, anchor_property: str | None) -
     return lambda: fit.anchors if anchor_property is None else stored.anchors(anchor_property)
 
 
+def _node_table(stored: Neo4jGraph, fit: FitOptions) -> Any:
+    """Return what names and colours the report's nodes: --node-table, or else any properties that were asked for."""
+    page = fit.page
+    return stored.node_table(page.columns) if page.columns and not page.node_table else page.read()
+
+
 def _result(
     stored: Neo4jGraph,
     fit: FitOptions,
@@ -304,8 +314,8 @@ def _result(
     anchors = _anchors(stored, fit, anchor_property)
     if saved is None:
         graph = checked(stored.read_graph(fit.weight(weight_property, "--weight-property")))
-        known, started = anchors(), time.perf_counter()
-        return fit.run(graph, known), time.perf_counter() - started
+        known, described, started = anchors(), _node_table(stored, fit), time.perf_counter()
+        return fit.run(graph, known, described), time.perf_counter() - started
     from rgg_graph.result.reconstruction import load
 
     for option in ("weight_property", *(field.name for field in fields(fit))):
@@ -332,13 +342,13 @@ def _updated(
     old = load(path, threads=fit.threads)
     require_same_options(old, fit.typed(weight_property), None)
     graph = checked(stored.read_graph((old.graph.weight_name or True) if weight is True else weight))
-    known, started, start = anchors(), time.perf_counter(), old
+    known, described, started, start = anchors(), _node_table(stored, fit), time.perf_counter(), old
     if fit.force and (choices := old.report.choices):
         start = replace(old, report=replace(old.report, choices=replace(choices, require_geometry=False)))
     result = start.update(graph, weight=None if weight is None else True)
     if known is not None:
         result = result.anchored(as_places(known).within(result.graph))
-    return old, fit.written(result), time.perf_counter() - started
+    return old, fit.written(result, described), time.perf_counter() - started
 
 
 def _print_summary(summary: Stats, result: Reconstruction, fit_seconds: float, as_json: bool, *more: str) -> None:

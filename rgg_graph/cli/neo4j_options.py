@@ -86,6 +86,14 @@ name_options = _stacked(
         metavar="NAME",
         help="Node property of the point that anchors give; its radius goes to NAME_radius_95.",
     ),
+    *(
+        click.option(
+            f"--{name}-property",
+            metavar="NAME",
+            help=f"Node property of the {name}; its error goes to NAME_standard_error.",
+        )
+        for name in ("curvature", "density")
+    ),
     click.option("--write-relationship-type", metavar="TYPE", help="Type of the relationships to the nearest nodes."),
     click.option("--suggest-type", metavar="TYPE", help="Type of the relationships to the likeliest new links."),
 )

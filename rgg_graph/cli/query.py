@@ -1,15 +1,24 @@
 """`rgg-graph query`: questions to a saved result."""
 
+from __future__ import annotations
+
 import json
-from dataclasses import replace
+from collections.abc import Callable, Hashable
+from dataclasses import asdict, replace
+from math import isnan
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from rgg_graph.cli.options import OUTPUT_FILE, check_report_name
+from rgg_graph.cli.options import OUTPUT_FILE, PageOptions, check_outputs, check_report_name, page_options
 from rgg_graph.cli.query_session import INPUT_FILE, NODES, TABLE, Query, on_result
 from rgg_graph.core.atomic import whole_file
 from rgg_graph.core.errors import InputError
+
+if TYPE_CHECKING:
+    from rgg_graph.core.arrays import FloatArray
+    from rgg_graph.result.route import Route
 
 # A matrix is turned into text this many entries at a time.
 _ENTRIES_A_BATCH = 2_000_000
@@ -26,7 +35,7 @@ _each_option = click.option(
 
 @click.group()
 def query() -> None:
-    """Ask a saved result for distances, neighbours and paths.
+    """Ask a saved result for distances, neighbours, paths and the shape of its space.
 
     Each command takes a RESULT file made by 'rgg-graph fit --save', then any node ids. Put -- before ids that start
     with a dash.
@@ -103,11 +112,67 @@ def within(asked: Query, nodes: tuple[str, ...], nodes_from: str | None, radius:
 @on_result(click.argument("source"), click.argument("target"), *TABLE)
 def path(asked: Query, source: str, target: str) -> None:
     """List the steps of the shortest route along the edges."""
-    route = asked.result.shortest_path(*asked.ids([source, target]))
+    _write_route(asked, asked.result.shortest_path, source, target)
+
+
+@query.command()
+@on_result(click.argument("source"), click.argument("target"), *TABLE)
+def geodesic(asked: Query, source: str, target: str) -> None:
+    """List the steps of the shortest way through the space."""
+    _write_route(asked, asked.result.geodesic, source, target)
+
+
+def _write_route(asked: Query, find: Callable[..., Route], source: str, target: str) -> None:
+    route = find(*asked.ids([source, target]))
     if not route.nodes:
         raise InputError(f"No path joins {source!r} and {target!r}: they are in different components.")
     asked.write(route.to_frame())
     click.echo(f"Length {route.length:.4g}; the distance between the ends is {route.distance:.4g}.", err=True)
+
+
+@query.command()
+@on_result(*NODES, *TABLE)
+def curvature(asked: Query, nodes: tuple[str, ...], nodes_from: str | None) -> None:
+    """List the curvature at NODES, or at every node."""
+    chosen, result = asked.chosen(nodes, nodes_from), asked.result
+    _write_by_node(asked, chosen, "curvature", result.curvature(), result.curvature_errors())
+
+
+@query.command()
+@on_result(*NODES, *TABLE)
+def density(asked: Query, nodes: tuple[str, ...], nodes_from: str | None) -> None:
+    """List the density at NODES, or at every node."""
+    chosen, result = asked.chosen(nodes, nodes_from), asked.result
+    _write_by_node(asked, chosen, "density", result.density(), result.density_errors())
+
+
+def _write_by_node(
+    asked: Query, chosen: list[Hashable] | None, name: str, values: FloatArray, errors: FloatArray
+) -> None:
+    import pandas as pd
+
+    graph = asked.result.graph
+    rows = slice(None) if chosen is None else graph.numbers(chosen)
+    nodes = pd.Series(graph.ids[rows], dtype=graph.ids.dtype)
+    asked.write(pd.DataFrame({"node": nodes, name: values[rows], f"{name}_error": errors[rows]}))
+    click.echo(asked.result.in_words(name), err=True)
+
+
+@query.command()
+@on_result()
+def volume(asked: Query) -> None:
+    """Print the length, area or volume of the space as JSON."""
+    result = asked.result
+    figures = {"volume": result.volume(), "volume_error": result.volume_error()}
+    known = {name: None if isnan(value) else value for name, value in figures.items()}
+    click.echo(json.dumps(known | {"unit": result.report.unit, "in_words": result.in_words("volume")}, indent=2))
+
+
+@query.command()
+@on_result()
+def topology(asked: Query) -> None:
+    """Print the Betti numbers and name of the space as JSON."""
+    click.echo(json.dumps(asdict(asked.result.topology()), indent=2))
 
 
 @query.command()
@@ -227,9 +292,11 @@ def _require_last_tag(path: Path) -> None:
 
 @query.command()
 @on_result(click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="An .html file."))
-def report(asked: Query) -> None:
+@page_options
+def report(asked: Query, page: PageOptions) -> None:
     """Write the self-contained HTML report."""
     if asked.output is None:
         raise InputError("The report needs a file, such as -o report.html.")
     check_report_name(asked.output)
-    asked.result.write_report(asked.output)
+    check_outputs({"--output": asked.output}, page.node_table)
+    page.write(asked.result, asked.output)

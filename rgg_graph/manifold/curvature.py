@@ -4,6 +4,7 @@ In constant curvature k, the matrix of cos(sqrt(k) * distance) has rank dimensio
 nearest to that, by Gauss-Newton steps. Wider patches have less noise, so they grow until the curvature varies in them.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,8 @@ _NODES_A_LANDMARK = 20
 _OVERLAP, _STEPS = 5, 3
 # The parts of a standard error, fitted to simulations so that 1.96 of them cover about 95 % of the true values.
 _NOISE_WEIGHT, _MISFIT_WEIGHT = 0.35, 0.55
+# A rigid shape is kept until a curved one leads clearly, so it can hide twice as much.
+_RIGID_WEIGHT = 2 * _NOISE_WEIGHT
 # (1 - cos(sqrt(x))) / x as a series, which holds for either sign.
 _SERIES = (-1.0) ** np.arange(8) / factorial(2 * np.arange(8) + 2)
 
@@ -38,6 +41,10 @@ class Patches(NamedTuple):
     misfits: FloatArray
     noises: FloatArray
 
+    @property
+    def field(self) -> Field:
+        return Field(self.curvatures, np.hypot(_NOISE_WEIGHT * self.noises, _MISFIT_WEIGHT * self.misfits))
+
 
 def measure_curvature(region: Region, rng: Generator) -> Field:
     """Return the curvature at each node. That of a rigid shape is the model's, with the error of the widest patches."""
@@ -46,19 +53,23 @@ def measure_curvature(region: Region, rng: Generator) -> Field:
     by_distance = sample[np.argsort(region.distances(centres[:, None], sample), axis=1)]
     sizes = sorted({max(int(share * len(sample)), _NODES_A_PATCH) for share in _SHARES})
     if region.shape == "curved":
-        found = _fitted(region, by_distance[:, : sizes[0]])
-        for size in sizes[1:]:
-            wider = _fitted(region, by_distance[:, :size])
-            if wider.misfits.mean() > _FALL * found.misfits.mean():
-                break
-            found = wider
+        found = _surest(_fitted(region, by_distance[:, :size]) for size in sizes)
     else:
-        found = _fitted(region, by_distance[:, : sizes[-1]])
-        found.curvatures[:] = region.rigid_curvature
-        found.misfits[:] = 0
+        noises = _fitted(region, by_distance[:, : sizes[-1]]).noises
+        found = Field(np.full_like(noises, region.rigid_curvature), _RIGID_WEIGHT * noises)
     weights = blend(region.points, region.points[centres], _OVERLAP)
-    errors = np.hypot(_NOISE_WEIGHT * found.noises, _MISFIT_WEIGHT * found.misfits)
-    return Field(weights @ found.curvatures, weights @ errors)
+    return Field(weights @ found.values, weights @ found.errors)
+
+
+def _surest(ever_wider: Iterator[Patches]) -> Field:
+    """Widen all patches while their misfits fall, and keep at each landmark the width with the least error."""
+    last = next(ever_wider)
+    found = last.field
+    for patches in ever_wider:
+        if patches.misfits.mean() > _FALL * last.misfits.mean():
+            break
+        last, found = patches, Field(*np.where(patches.field.errors < found.errors, patches.field, found))
+    return found
 
 
 def _fitted(region: Region, balls: IntArray) -> Patches:
@@ -90,7 +101,7 @@ def constant_curvatures(distances: FloatArray, dimension: int) -> tuple[FloatArr
 
 
 def _gram(distances: FloatArray, curvatures: FloatArray) -> FloatArray:
-    """Return the inner products in the tangent space at each patch's middle. At curvature 0 this is classical scaling."""
+    """Return inner products in the tangent space at each patch's middle. At curvature 0 this is classical scaling."""
     bend, squares = curvatures[:, None, None], np.square(distances)
     halves = squares * polyval(bend * squares, _SERIES)
     mean = halves.mean(axis=(1, 2), keepdims=True)

@@ -16,7 +16,9 @@ from rgg_graph.manifold.regions import NEIGHBOURHOOD, Region
 
 # By dimension, the hulls that take about a second. A larger graph is thinned to suit them.
 _MOST_HULLS = {1: 4000, 2: 4000, 3: 1000, 4: 200, 5: 50}
-# Each node lies in about this many hulls, and takes its value from this many.
+# By dimension, the fewest nodes in a hull that leave about ten inside.
+_SMALL_HULL = {1: 12, 2: 18, 3: 32, 4: 72, 5: 128}
+# Each node lies in about this many hulls, and takes its density from this many.
 _COVERS, _OVERLAP = 4, 5
 # A hull over more of a closed space than this does not lie flat.
 _WIDEST_SHARE = 1 / 8
@@ -29,31 +31,52 @@ class Estimate(NamedTuple):
     error: float
 
 
-def measure_density(region: Region, rng: Generator) -> tuple[Field, Estimate]:
-    """Return the density at each node of the region, and its volume."""
-    count, dimension, size = len(region.nodes), region.dimension, NEIGHBOURHOOD[region.dimension]
+class Hulls(NamedTuple):
+    """The nodes of each hull, nearest its landmark first; the room that one node has there; and how many lie inside."""
+
+    members: IntArray
+    rooms: FloatArray
+    inside: IntArray
+
+
+def measure_density(region: Region, rng: Generator) -> Field:
+    """Return the density at each node. Where near landmarks differ by more than chance, that sets the error."""
+    members, rooms, inside = _hulls(region, NEIGHBOURHOOD[region.dimension], rng)
+    shown = region.points if region.positions is None else region.positions
+    weights = blend(shown, region.points[members[:, 0]], _OVERLAP)
+    room = weights @ rooms
+    counting = np.maximum(weights @ (1 / inside), _OVERLAP * (weights @ rooms**2 / room**2 - 1) / 2)
+    stretching = weights @ _volume_variances(region, members[:, :1], members[:, members.shape[1] // 2 :])
+    return Field(1 / room, np.sqrt(counting + stretching) / room)
+
+
+def measure_volume(region: Region, rng: Generator) -> Estimate:
+    """Return the sum of the room that each node has.
+
+    Large hulls read low where the density changes fast. Small ones read high on evenly spaced nodes, such as a
+    lattice's, so they count only as far as they scatter like a Poisson sample. Half their difference is error.
+    """
+    count, dimension = len(region.nodes), region.dimension
+    small, large = (_hulls(region, sizes[dimension], rng) for sizes in (_SMALL_HULL, NEIGHBOURHOOD))
+    trust = min(np.log(small.rooms).var() * small.inside.mean(), 1) if region.places == count else 0
+    difference = small.rooms.mean() - large.rooms.mean()
+    room = large.rooms.mean() + trust * difference
+    unit = _volume_variances(region, *rng.integers(count, size=(2, _FAR_PAIRS)))
+    variance = unit * room**2 + small.rooms.var() / len(small.rooms) + (difference / 2) ** 2
+    return Estimate(count * float(room), count * float(np.sqrt(variance)))
+
+
+def _hulls(region: Region, size: int, rng: Generator) -> Hulls:
+    dimension = region.dimension
     sample = region.sample(_MOST_HULLS[dimension] * size // _COVERS, rng)
-    size = int(np.clip(_WIDEST_SHARE * len(sample), size // 2, size))
-    centres = sample[stratified(region.points[sample], _COVERS * len(sample) // size)]
-    around = sample[cKDTree(region.points[sample]).query(region.points[centres], size)[1]]
-    charts = _charts(region, around)
+    size = int(np.clip(_WIDEST_SHARE * len(sample), _SMALL_HULL[dimension], size))
+    points = region.points[sample]
+    members = sample[cKDTree(points).query(points[stratified(points, _COVERS * len(sample) // size)], size)[1]]
+    radii = region.distances(members[:, :1], members)
+    radii *= 1 - (dimension - 1) / (6 * (dimension + 2)) * region.rigid_curvature * radii**2  # keeps a ball's volume
+    charts = radii[:, :, None] * bearings(region.points[members], dimension)
     volumes, inside = np.array([_hull(chart) for chart in charts]).T
-
-    weights = blend(region.points, region.points[centres], _OVERLAP)
-    room = weights @ (volumes / inside) * len(sample) / count
-    stretches = _relative_variances(region, around[:, :1], around[:, size // 2 :])
-    relative_errors = np.sqrt(weights @ (1 / inside + dimension**2 * stretches))
-
-    volume, unit = room.sum(), _relative_variances(region, *rng.integers(count, size=(2, _FAR_PAIRS)))
-    variance = (dimension * volume) ** 2 * unit + np.square(room).sum() * count / len(sample)
-    return Field(1 / room, relative_errors / room), Estimate(float(volume), float(np.sqrt(variance)))
-
-
-def _charts(region: Region, around: IntArray) -> FloatArray:
-    """Return each neighbourhood laid out flat about its first node, so as to keep the volumes of balls."""
-    dimension, radii = region.dimension, region.distances(around[:, :1], around)
-    radii *= 1 - (dimension - 1) / (6 * (dimension + 2)) * region.rigid_curvature * radii**2
-    return radii[:, :, None] * bearings(region.points[around], dimension)
+    return Hulls(members, volumes / inside * len(sample) / len(region.nodes), inside)
 
 
 def _hull(points: FloatArray) -> tuple[float, int]:
@@ -64,6 +87,10 @@ def _hull(points: FloatArray) -> tuple[float, int]:
     return hull.volume, max(len(points) - len(hull.vertices), 1)
 
 
-def _relative_variances(region: Region, first: IntArray, second: IntArray) -> FloatArray:
-    """Return the squared relative error that the distances along the last axis share."""
-    return region.shared_variances(first, second).sum(axis=-1) / np.square(region.distances(first, second)).sum(axis=-1)
+def _volume_variances(region: Region, first: IntArray, second: IntArray) -> FloatArray:
+    """Return the squared relative error of volumes that the pairs along the last axis span.
+
+    It takes medians, since a few loose nodes would swamp a mean.
+    """
+    variances, squares = region.shared_variances(first, second), np.square(region.distances(first, second))
+    return region.dimension**2 * np.median(variances, axis=-1) / np.median(squares, axis=-1)

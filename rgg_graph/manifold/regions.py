@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from rgg_graph.anchors.geometry import Anchored
+from rgg_graph.anchors.geometry import RADIUS_IN_ERRORS, Anchored
 from rgg_graph.core.arrays import FloatArray, IntArray
 from rgg_graph.core.report import Report
 from rgg_graph.methods.cluster_net.geometry import NetGeometry
@@ -34,6 +34,7 @@ class Region:
         local: Each node's number in `geometry`.
         scale: The length in the result's unit of 1 in the geometry's.
         places: How many different places the nodes have. The nodes of one of cluster-net's clusters share one.
+        positions: Where the result shows the nodes, if not at `points`.
     """
 
     component: int
@@ -45,6 +46,7 @@ class Region:
     local: IntArray
     scale: float
     places: int
+    positions: FloatArray | None = None
 
     @cached_property
     def rigid_curvature(self) -> float:
@@ -119,15 +121,26 @@ def _region(geometry: Patchwork, index: int, dimension: int) -> Region | str:
 
 
 def as_placed(region: Region, geometry: Patchwork) -> Region:
-    """Return the region where anchors put it, if they fix its map."""
+    """Return the region where anchors put it, if they fix its map.
+
+    Estimated positions huddle closer than true ones, so each is moved by a draw of the error that it does not share.
+    """
     if not isinstance(geometry, Anchored) or not geometry.placement.fixed[region.component]:
         return region
-    placement = geometry.placement
-    points, frame, own = placement.points[region.nodes], placement.anchors.frame, placement.own_shares
-    # A node's own error averages out over its neighbourhood.
-    shared = replace(placement, radii=placement.radii * np.sqrt(1 - own[region.component]), own_shares=0 * own)
-    geometry = replace(geometry, placement=shared)
-    dimension, shape = min(region.dimension, frame.dimension), "sphere" if frame.is_earth else "curved"
+    placement, nodes = geometry.placement, region.nodes
+    frame, own, points = placement.anchors.frame, placement.own_shares[region.component], placement.points.copy()
+    errors = np.sqrt(own) * placement.radii[nodes, None] / RADIUS_IN_ERRORS[frame.dimension]
+    points[nodes] = frame.nearest_points(np.random.default_rng(0).normal(points[nodes], errors))
+    drawn = replace(
+        placement, points=points, radii=np.sqrt(1 - own) * placement.radii, own_shares=0 * placement.own_shares
+    )
     return replace(
-        region, points=points, dimension=dimension, shape=shape, geometry=geometry, local=region.nodes, scale=1.0
+        region,
+        points=points[nodes],
+        dimension=min(region.dimension, frame.dimension),
+        shape="sphere" if frame.is_earth else "curved",
+        geometry=replace(geometry, placement=drawn),
+        local=nodes,
+        scale=1.0,
+        positions=placement.points[nodes],
     )

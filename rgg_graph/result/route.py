@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Route:
-    """A path along the graph's edges. Between components it has no nodes, and its length is infinite.
+    """A path along edges or, as a geodesic, by any near nodes. Between components it is empty, and infinitely long.
 
     Attributes:
         nodes: The ids from the source to the target.
-        steps: The latent distance of each edge taken.
+        steps: The latent distance of each step.
         distance: The latent distance between the two ends. `length` is as a rule a little above it.
         fitted: Whether the route lies in a component that was large enough to fit.
     """

@@ -10,12 +10,12 @@ from numpy.random import Generator
 
 from rgg_graph.core.arrays import FloatArray, IntArray, read_only
 from rgg_graph.core.compiled import using_threads
-from rgg_graph.core.errors import NoGeometryError
+from rgg_graph.core.errors import InputError, NoGeometryError
 from rgg_graph.core.graph import Graph
 from rgg_graph.core.progress import stage
 from rgg_graph.core.report import Report
 from rgg_graph.manifold.curvature import measure_curvature
-from rgg_graph.manifold.density import Estimate, measure_density
+from rgg_graph.manifold.density import Estimate, measure_density, measure_volume
 from rgg_graph.manifold.landmarks import Field
 from rgg_graph.manifold.regions import Region, as_placed, regions
 from rgg_graph.manifold.topology import Topology as Topology
@@ -28,6 +28,7 @@ from rgg_graph.result.route import Route
 from rgg_graph.result.searches import Searches
 
 Found = TypeVar("Found")
+_FINDINGS = ("curvature", "density", "volume", "topology")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +53,11 @@ class Space:
 
     @cached_property
     def density(self) -> Field:
-        return self._by_node([density for density, _ in self._densities])
+        return self._by_node(self._each("density", measure_density, self._placed))
 
     @cached_property
     def volume(self) -> Estimate:
-        return self._densities[0][1] if self._densities else Estimate(np.nan, np.nan)
+        return next(iter(self._each("volume", measure_volume, self._placed[:1])), Estimate(np.nan, np.nan))
 
     @cached_property
     def topology(self) -> Topology:
@@ -66,10 +67,12 @@ class Space:
 
     @cached_property
     def in_words(self) -> dict[str, str]:
-        return {name: self.describe(name) for name in ("curvature", "density", "volume", "topology")}
+        return {name: self.describe(name) for name in _FINDINGS}
 
     def describe(self, name: str) -> str:
         """Return one of `in_words`, without measuring the others."""
+        if name not in _FINDINGS:
+            raise InputError(f"No finding {name!r}. Choose from: {', '.join(_FINDINGS)}.")
         if name == "topology":
             return self.topology.in_words
         if reason := self._why_no_curvature if name == "curvature" else self._why_nothing:
@@ -128,10 +131,6 @@ class Space:
         return self._why_no_shape or (
             "distances along a line do not show its bends" if self.report.dimension == 1 else None
         )
-
-    @cached_property
-    def _densities(self) -> list[tuple[Field, Estimate]]:
-        return self._each("density", measure_density, self._placed)
 
     def _each(self, name: str, measure: Callable[[Region, Generator], Found], among: Sequence[Region]) -> list[Found]:
         with stage(f"Measuring {name}"), using_threads(self.threads):

@@ -41,6 +41,7 @@ def save_with_ids(result, *first):
         ("nearest towns.rgg n009 t1 -k 3 --threads 1", lambda result: result.nearest(["n009", "t1"], 3)),
         ("within towns.rgg n009 --radius 1.5", lambda result: result.within("n009", 1.5)),
         ("path towns.rgg n001 n400", lambda result: result.shortest_path("n001", "n400").to_frame()),
+        ("geodesic towns.rgg n001 n400", lambda result: result.geodesic("n001", "n400").to_frame()),
         ("missing-links towns.rgg", lambda result: result.missing_links()),
         ("missing-links towns.rgg n009 -n 4", lambda result: result.missing_links(4, "n009")),
         ("surprising-edges towns.rgg --count 7", lambda result: result.surprising_edges(7)),
@@ -67,6 +68,32 @@ def test_summary_matrix_graph_and_report(result, tmp_path):
 
     ask("report towns.rgg -o towns.html")
     assert f"Verdict: {result.report.verdict}" in (tmp_path / "towns.html").read_text("utf-8")
+
+
+def test_the_space_is_described_or_said_to_be_unknown(result, triangles):
+    for name in ("curvature", "density"):
+        values, errors = getattr(result, name)(), getattr(result, f"{name}_errors")()
+        expected = pd.DataFrame({"node": result.graph.ids, name: values, f"{name}_error": errors})
+        pd.testing.assert_frame_equal(table(f"{name} towns.rgg"), expected, check_dtype=False)
+    run = ask("density towns.rgg t1 n009")
+    assert pd.read_csv(io.StringIO(run.stdout)).density.isna().tolist() == [True, False]
+    assert run.stderr.strip() == result.in_words("density")
+    assert json.loads(ask("volume towns.rgg").stdout)["volume"] == result.volume() > 0
+    assert json.loads(ask("topology towns.rgg").stdout)["betti"] == [1, 0, 0]
+
+    triangles.save("triangles.rgg")
+    for command, figure in (("volume", "volume"), ("topology", "betti")):
+        answer = json.loads(ask(command, "triangles.rgg").stdout)
+        assert answer[figure] is None
+        assert "no component could be fitted" in answer["in_words"]
+
+
+def test_the_report_takes_names_from_a_node_table(result, tmp_path):
+    pd.DataFrame({"node": result.graph.ids, "name": "Town of " + result.graph.ids}).to_csv("nodes.csv", index=False)
+    assert ask("report towns.rgg -o towns.html --node-table nodes.csv").exit_code == 0
+    assert "Town of n" in (tmp_path / "towns.html").read_text("utf-8")
+    (tmp_path / "nodes.csv").rename("nodes.html")
+    assert "would replace the input" in ask("report towns.rgg -o nodes.html --node-table nodes.html").stderr
 
 
 def test_pairs_and_nodes_come_from_files_and_pipes(result, tmp_path):
@@ -113,6 +140,8 @@ def test_a_forced_result_comes_with_a_warning(result):
         ("within towns.rgg n001 -r nan", "radius must be"),
         ("distance towns.rgg n001", "in twos"),
         ("path towns.rgg n001 t1 -o out.csv", "different components"),
+        ("geodesic towns.rgg n001 t1 -o out.csv", "different components"),
+        ("density towns.rgg Atlantis -o out.csv", "No node 'Atlantis'"),
         ("edges towns.rgg -o towns.rgg", "would replace the input"),
         ("graph towns.rgg -o out.csv", "Name the output .graphml"),
         ("graph ids.rgg -o out.graphml", "control character"),
@@ -138,6 +167,8 @@ def test_an_error_is_short_and_leaves_no_file(result, tmp_path, words, message):
         ("coordinates", 60),
         ("matrix", 60),
         ("path 0 1", 1),
+        ("geodesic 0 1", 1),
+        ("curvature", 60),
         ("missing-links", 0),
         ("surprising-edges", 0),
     ],

@@ -1,0 +1,1 @@
+(@value IS :: FLOAT NOT NULL AND @error IS :: FLOAT NOT NULL)

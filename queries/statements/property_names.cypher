@@ -1,0 +1,3 @@
+@match
+UNWIND keys(element) AS name
+RETURN collect(DISTINCT name)

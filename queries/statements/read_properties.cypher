@@ -1,0 +1,2 @@
+@match
+RETURN collect(row), collect([name IN $names | element[name]])

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -87,7 +88,7 @@ def categories(title: str, texts: Sequence[str]) -> Categories:
 
 def colouring_of(title: str, cells: Sequence[Any], separator: str | None) -> Scale | Categories:
     """Colour by a user's attribute. Its cells may be of any type, and numbers may come as text."""
-    texts = [spelled(cell).strip().encode(errors="replace").decode() for cell in cells]
+    texts = [normalize("NFC", spelled(cell).strip()).encode(errors="replace").decode() for cell in cells]
     if not any(map(_PADDED_CODE.match, texts)):  # such as a postcode
         with suppress(NotANumberError):
             numbers = as_numbers(texts, separator)

@@ -5,7 +5,7 @@ const MOST_SVG_NODES = 4000;
 // More edges than this only fill the map with ink.
 const MOST_EDGES_DRAWN = 5000;
 const MOST_LABELS = 40, LONGEST_LABEL = 28, CIRCLE_STEPS = 64, ARC_STEPS = 16;
-const INK_PIXELS = 240, SMALLEST_DOT = 3, LARGEST_DOT = 10;
+const INK_PIXELS = 200, SMALLEST_DOT = 3, LARGEST_DOT = 10;
 const AXES = ["x", "y", "z"];
 
 const plot = byId("map-plot");
@@ -149,6 +149,8 @@ function sightNow() {
 }
 
 function drawMap(state, traces) {
-  const config = { displayModeBar: false, scrollZoom: true, responsive: true, doubleClick: false, showTips: false };
+  // By default plotly draws four pixels for one, which is slow without a graphics card.
+  const plotGlPixelRatio = Math.min(Math.max(devicePixelRatio, 1), 2);
+  const config = { displayModeBar: false, scrollZoom: true, responsive: true, doubleClick: false, showTips: false, plotGlPixelRatio };
   return Plotly.react(plot, traces.filter((trace) => trace.x.length), layoutOf(state), config);
 }

@@ -85,7 +85,7 @@ def map_of(searches: Searches, space: Space, overview: Overview, described: Desc
         edges_leaving=(position[sources[~inner]], len(nodes) + far_ends),
         nearest=Pairs(near.sources, near.targets, near.distances.astype(np.float32)),
         surprises=tuple(surprises[:, (surprises != ABSENT).all(axis=0)]),
-        anchoring=placement and _anchoring(placement, nodes, geometry.component[nodes]),
+        anchoring=_anchoring(placement, nodes, geometry.component[nodes]) if placement else None,
         focus=position[focus[is_held[focus]]][:1],
     )
 

@@ -254,6 +254,10 @@ class Reconstruction:
         """Return the Betti numbers of the largest component's space, and its name where one is clear."""
         return self._space.topology
 
+    def in_words(self, name: str) -> str:
+        """Return what was found on the "curvature", "density", "volume" or "topology", or why the data cannot tell."""
+        return self._space.describe(name)
+
     def missing_links(self, count: int = 100, nodes: Iterable[Any] | None = None) -> pd.DataFrame:
         """Return the `count` pairs likeliest to be edges that are not, among all pairs or those that touch `nodes`.
 

@@ -117,6 +117,7 @@ def test_a_flat_torus_is_drawn_as_a_doughnut_and_unrolled_to_scale():
     [
         (["b", "a", None, "b", float("nan"), pd.NA], ["b", "a"]),
         ([2.0, 1.0, 2.0, float("nan")], ["2", "1"]),
+        (["Zo\u00eb", "Zoe\u0308 "], ["Zo\u00eb"]),
         ([True, False], ["True", "False"]),
         ([[1, 2], {"a": 1}, "\udc80"], ["[1, 2]", "{'a': 1}", "?"]),
         ([f"{code:05}" for code in range(20)], [f"{code:05}" for code in range(20)]),

@@ -14,6 +14,7 @@ from matplotlib import image, pyplot
 from playwright.sync_api import expect, sync_playwright
 
 import rgg_graph
+from rgg_graph.core.places import Frame
 from rgg_graph.core.report import HeldOut
 
 HELD_OUT = HeldOut(1234, 2.5, 0.04, np.array([0.5, 1, 2]), np.array([0.6, 0.3, 0.0]), np.array([0.62, 0.28, 0.01]))
@@ -43,6 +44,8 @@ def show(browser, tmp_path, monkeypatch):
 
     def open_report(result, *, sharp=False, static=True, **options):
         with monkeypatch.context() as patch:
+            if not static:  # the charts are those of the static page
+                patch.setattr("rgg_graph.reporting.page._picture", lambda *_: "data:,")
             if not sharp:  # every chart is still drawn, at a fraction of the cost
                 patch.setattr("rgg_graph.reporting.page._DOTS_AN_INCH", 30)
             result.write_report(tmp_path / "report.html", static=static, **options)
@@ -75,13 +78,8 @@ def test_the_page_shows_the_results_own_figures(show, result):
     assert [row[:2] for row in rows] == expected[["source", "target"]].to_numpy().tolist()
     np.testing.assert_allclose([float(row[2]) for row in rows], expected.latent_distance, 0.01)
     assert "3 of the 5 components, with 6 of the nodes and 4 of the edges" in page.inner_text("#components")
-
-
-def test_the_page_says_what_is_known_of_the_space(show, result, monkeypatch):
-    monkeypatch.setattr("rgg_graph.reporting.page._picture", lambda *_: "data:,")
-    said = show(result).locator("#space dd").all_inner_texts()
-    assert said[0] == result.topology().in_words
-    assert len(set(said)) == 4
+    measures = ("topology", "curvature", "volume", "density")
+    assert page.locator("#space dd").all_inner_texts() == list(map(result.in_words, measures))
 
 
 def test_every_picture_is_drawn_and_a_phone_need_not_scroll_sideways(show, result):
@@ -243,32 +241,51 @@ def test_a_node_is_found_by_name_pointer_or_keyboard_and_its_text_stays_text(sho
 
 
 @pytest.fixture(scope="module")
-def ball():
-    world = rgg_graph.simulate(600, "sphere", mean_degree=30)
+def world():
+    return rgg_graph.simulate(600, "sphere", mean_degree=30)
+
+
+@pytest.fixture(scope="module")
+def ball(world):
     return rgg_graph.reconstruct(world, dimension=2)
 
 
-def test_a_sphere_is_round_and_turns(show, ball):
-    page = show(ball, static=False)
-    page.locator("#map-frame").scroll_into_view_if_needed()
+def test_in_a_notebook_a_globe_is_round_turns_and_has_radii_in_kilometres(show, world, ball, tmp_path):
+    frame = Frame(("latitude", "longitude"), 0)
+    anchored = ball.anchored(pd.DataFrame(frame.coordinates(world.points[:60]), columns=frame.columns))
+    (tmp_path / "report.html").write_text(anchored.explore()._repr_html_(), "ascii", "xmlcharrefreplace")
+    page = show.page
+    page.set_viewport_size({"width": 380, "height": 600})  # without a graphics card, pixels are slow
+    page.goto((tmp_path / "report.html").as_uri())
+    cell = page.frames[1]
+    cell.wait_for_selector("body.explored")
+    cell.select_option("#map-view", label="Globe")
+    box = cell.locator("#map-plot").bounding_box()
 
     def picture():
-        return image.imread(io.BytesIO(page.locator("#map-plot").screenshot()))[..., :3]
+        return image.imread(io.BytesIO(page.screenshot(clip=box)))[5:-5, 5:-5, :3]
 
     before = picture()
     rows, columns = np.nonzero(before.min(axis=2) < 0.95)
     assert len(rows) / np.ptp(rows) / np.ptp(columns) == pytest.approx(np.pi / 4, abs=0.06)
-    page.press("#map-frame", "ArrowLeft")
+    find(cell, "170")  # which turns it to the middle
     assert np.mean(np.abs(picture() - before).max(axis=2) > 0.3) > 0.005
 
-    find(page, "17")  # which turns it to the middle
-    page.press("#map-frame", "Escape")
-    box = page.locator("#map-plot").bounding_box()
+    latitude, longitude, radius = anchored.positions().loc[170]
+    facts = cell.inner_text("#map-node")
+    assert f"latitude {latitude:.7g}, longitude {longitude:.7g}" in facts
+    assert f"Radius: {radius:,.0f} km" in facts
+    traces = cell.eval_on_selector("#map-plot", "({ data }) => data.filter(({ type }) => type !== 'surface')")
+    circle = np.array([traces[-1][axis][:-1] for axis in "xyz"]).T
+    np.testing.assert_allclose(frame.lengths(circle, frame.points(np.array([[latitude, longitude]]))), radius, 0.001)
+    assert [len(each["x"]) for each in traces if each.get("marker", {}).get("symbol") == "diamond-open"] == [60]
+
+    cell.press("#map-frame", "Escape")
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    expect(page.locator("#map-tip bdi")).to_have_text("17")
+    expect(cell.locator("#map-tip bdi")).to_have_text("170")
     page.mouse.down()
     page.mouse.up()
-    expect(page.locator("#map-node h3")).to_have_text("17")
+    expect(cell.locator("#map-node h3")).to_have_text("170")
 
 
 def test_without_webgl_a_sample_is_drawn_flat_and_the_search_says_what_it_may_lack(show, ball, monkeypatch):
@@ -284,20 +301,3 @@ def test_without_webgl_a_sample_is_drawn_flat_and_the_search_says_what_it_may_la
     assert not page.locator("#map-node h3").count()
     find(page, held[0])
     assert "to nodes outside the sample" in page.inner_text("#map-unlisted")
-
-
-def test_a_notebook_shows_positions_and_radii_in_the_anchors_unit(show, result, tmp_path):
-    some = np.flatnonzero(result.geometry.component == 0)[::10]
-    degrees = 0.01 * result.coordinates(2)[some] + np.random.default_rng(0).normal(0, 0.002, (len(some), 2))
-    anchored = result.anchored(pd.DataFrame(degrees, result.graph.ids[some], ["latitude", "longitude"]))
-    (tmp_path / "report.html").write_text(anchored.explore(focus="n001")._repr_html_(), "ascii", "xmlcharrefreplace")
-    show.page.goto((tmp_path / "report.html").as_uri())
-    frame = show.page.frames[1]
-    frame.wait_for_selector("body.explored")
-    latitude, _, radius = anchored.positions().loc["n001"]
-    facts = frame.inner_text("#map-node")
-    assert f"latitude {latitude:.7g}" in facts
-    assert f"Radius: {radius:.3g} km" in facts
-    traces = frame.eval_on_selector("#map-plot", "({ data }) => data")
-    assert np.ptp([x for x in traces[-1]["x"] if x is not None]) == pytest.approx(2 * radius, 0.001)
-    assert [len(each["x"]) for each in traces if each.get("marker", {}).get("symbol") == "diamond-open"] == [len(some)]

@@ -24,8 +24,8 @@ _LANDMARKS = 400
 _NEIGHBOUR = 10
 # Nor is a spacing under this many standard errors of a distance, which would open gaps of their own.
 _BLURS = 2
-# The gaps between landmarks close by 2.5 spacings. A hole counts if it is there at the first length and the second.
-_BORN_BY, _OPEN_AT = 2.8, 3.5
+# Chance gaps closed by 2.8 spacings in 300 draws. A hole counts if it is there at the first length and the second.
+_BORN_BY, _OPEN_AT = 3.0, 3.7
 # The shortest loop round a torus closes at a third of its length, so a space must be this many spacings across.
 _LEAST_DIAMETER = 9
 # An upper bound on the simplices that take about a second.

@@ -10,7 +10,7 @@ demo: $(VENV)/.installed
 	$(BIN)/rgg-graph demo
 
 test: $(VENV)/.installed-test
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 # mypy reads an installed tree, since only there are adapters/ and queries/ inside the package.
 lint: $(VENV)/.installed-test

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 import rgg_graph
 from rgg_graph.cli import main
@@ -12,6 +13,20 @@ from rgg_graph.cli import main
 os.environ["MPLBACKEND"] = "agg"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep each file's tests on one worker, and all those that share the database server."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("neo4j" if item.path.parent.name == "neo4j" else item.path.stem))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _serial_blas():
+    """Its idle threads would spin on the other worker's core."""
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 @pytest.fixture(scope="session")

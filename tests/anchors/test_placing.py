@@ -55,7 +55,7 @@ def test_the_edges_mend_a_map_that_anchors_alone_cannot(town):
     truth, anchors = town.truth.to_numpy(), np.arange(40)
     shaken = truth + np.random.default_rng(1).normal(0, 80, truth.shape)
     component = Component(
-        Frame(("x", "y")), shaken, np.ones(700), lambda: town.fit.graph.adjacency, anchors, truth[:40]
+        Frame(("x", "y")), shaken, np.ones(700), False, lambda: town.fit.graph.adjacency, anchors, truth[:40]
     )
     mended, unmended = (np.linalg.norm(points - truth, axis=1).mean() for points in (component.warped().points, shaken))
     assert mended < 0.5 * unmended

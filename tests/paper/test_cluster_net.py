@@ -43,6 +43,11 @@ def sphere():
     return simulate(1500, link=WIDE)
 
 
+@pytest.fixture(scope="module")
+def by_the_recipe(sphere):
+    return fit(sphere).geometry
+
+
 @pytest.mark.parametrize(("space", "diameter"), [("sphere", np.pi), ("torus", 0.5**0.5)])
 def test_the_error_at_8000_nodes_and_its_fall_with_n(space, diameter):
     small, large = (simulate(nodes, space, f"linear:{diameter}") for nodes in (2000, 8000))
@@ -74,8 +79,8 @@ def test_told_only_the_link_it_finds_the_rest_and_knows_its_error(model, most):
     assert 0.88 < np.mean(np.abs(errors(world, found.geometry)) < bounds) < 0.995
 
 
-def test_probabilities_match_the_share_of_edges(sphere):
-    chances, joined = fit(sphere).geometry.probabilities(*pairs(sphere)), sphere.adjacency[*pairs(sphere)]
+def test_probabilities_match_the_share_of_edges(sphere, by_the_recipe):
+    chances, joined = by_the_recipe.probabilities(*pairs(sphere)), sphere.adjacency[*pairs(sphere)]
     band = (chances * 5).astype(int)
     assert np.abs(np.bincount(band, joined - chances) / np.bincount(band)).max() < 0.04
 
@@ -86,8 +91,8 @@ def test_the_embedding_follows_the_distances():
     assert rms(np.linalg.norm(points[first] - points[second], axis=1) - world.distances(first, second)) < 0.08
 
 
-def test_every_edge_gets_a_positive_finite_length(sphere):
-    lengths = fit(sphere).geometry.distances(sphere.graph.sources, sphere.graph.targets)
+def test_every_edge_gets_a_positive_finite_length(sphere, by_the_recipe):
+    lengths = by_the_recipe.distances(sphere.graph.sources, sphere.graph.targets)
     assert 0 < lengths.min() < lengths.max() < np.inf
 
 
@@ -107,8 +112,8 @@ def test_the_seed_fixes_the_result_on_any_number_of_threads(sphere):
 
 
 @pytest.mark.parametrize("method", [ClusterNet(gated_psi=True), ClusterNet(splits=True)], ids=str)
-def test_the_papers_own_choices_work_and_cost_accuracy(sphere, method):
-    recipe, own = (rms(errors(sphere, fit(sphere, choice).geometry)) for choice in (ClusterNet(), method))
+def test_the_papers_own_choices_work_and_cost_accuracy(sphere, by_the_recipe, method):
+    recipe, own = (rms(errors(sphere, geometry)) for geometry in (by_the_recipe, fit(sphere, method).geometry))
     assert 1.2 * recipe < own < 0.13  # guessing one distance scores 0.22
 
 

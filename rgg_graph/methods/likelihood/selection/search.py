@@ -109,7 +109,7 @@ class Search:
             found.append(starts.hub_path_start(level, rng))
         elif spectrum.clear <= NARROW:
             found.append(starts.spectral_start(spectrum, dimension))
-        if observed.scale and not self.hubs and not observed.low_degree:
+        if observed.scale and not (self.hubs or observed.low_degree or level.finer):
             strongest = starts.strongest_start(level, rng)
             return found if _agree(backbone, strongest, dimension) else [*found, strongest]
         has_gaps = observed.low_degree or (dimension == 1 and spectrum.clear > NARROW)

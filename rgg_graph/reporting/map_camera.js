@@ -63,7 +63,7 @@ function sightAfter(key, sight, whole) {
 // A doughnut is seen from above or below, and its inside through the hole.
 function wayToLookAt(view, box, point) {
   if (!view.body || view.radius) return plus(point, view.body ? [0, 0, 0] : middleOf(box), -1);
-  const girthAt = (row) => Math.hypot(view.body[0][0][row], view.body[1][0][row]), rows = view.body[0][0].length;
+  const girthAt = (row) => Math.hypot(view.body[0][row][0], view.body[1][row][0]), rows = view.body[0].length;
   const [x, y, z] = point, outwards = Math.hypot(x, y) - (girthAt(0) + girthAt(rows >> 1)) / 2;
   const lift = (z < 0 ? -1 : 1) * Math.max(Math.abs(z), outwards < 0 ? -outwards : outwards / 2);
   return [...sized([x, y], outwards), lift];

@@ -68,19 +68,21 @@ function backdrop({ view, nodes, isShown, colouring, picked, layers, isDimmed, s
   const isColoured = (node) => !Number.isNaN(shadeOf(colouring, node, picked)), coloured = drawn.filter(isColoured);
   const colorscale = stopsOf(colouring).map((colour, at, stops) => [at / (stops.length - 1), colour]);
   const traces = view.body ? [bodyOf(view)] : [];
+  // In a cloud of dots, those in front would hide a chosen node or category.
+  const faint = isSolid(view) && !view.body ? { size: 1, opacity: 0.35 } : {}, behindChosen = isDimmed ? faint : {};
   if (layers.edges && !isDimmed) {
     const pairs = thinned(pairsAmong(isShown, data.edges.sources, data.edges.targets), MOST_EDGES_DRAWN);
     traces.push(linesOf(view, pairs, pairs.length < MOST_EDGES_DRAWN / 5 ? PALE : "#e2e8f0", 0.6));
   }
   traces.push(
-    marksOf(view, drawn.filter((node) => !isColoured(node)), { size, color: PALE }),
-    marksOf(view, coloured, { size, color: coloured.map((node) => shadeOf(colouring, node, picked)), colorscale, cmin: 0, cmax: 1 }),
+    marksOf(view, drawn.filter((node) => !isColoured(node)), { size, color: PALE, ...(picked === null ? behindChosen : faint) }),
+    marksOf(view, coloured, { size, color: coloured.map((node) => shadeOf(colouring, node, picked)), colorscale, cmin: 0, cmax: 1, ...behindChosen }),
   );
   if (layers.surprises && !isDimmed) traces.push(linesOf(view, pairsAmong(isShown, ...data.surprises), RED, 1.2));
   if (layers.anchors && data.anchoring) {
     const { trusted, contradicted } = data.anchoring, shown = (anchors) => Array.from(anchors).filter(isShown);
     traces.push(
-      marksOf(view, shown(trusted), { size: size + 2, color: INK, symbol: "diamond-open", line: { width: 1 } }),
+      marksOf(view, shown(trusted), { size: size + 2, color: INK, symbol: "diamond-open", line: { width: 1 }, ...behindChosen }),
       marksOf(view, shown(contradicted), { size: isSolid(view) ? 6 : 12, color: RED, symbol: "x" }),
     );
   }
@@ -105,7 +107,7 @@ function highlights(view, { node, joined, outside, nearest }) {
   const ends = [...joined.map((other) => other.node), ...outside];
   const traces = [
     linesOf(view, ends.map((end) => [node, end]), isSolid(view) ? "#475569" : "#47556980", 0.8),
-    marksOf(view, nearest.map((other) => other.node), { size: 16, color: PINK, symbol: "circle-open", line: { width: 2 } }),
+    marksOf(view, nearest.map((other) => other.node), { size: 16, color: PINK, symbol: "circle-open", line: { width: 2, color: PINK } }),
     marksOf(view, [node], { size: 15, color: PINK }),
   ];
   if (view.is_to_scale && data.anchoring.radii[node] > 0 && data.anchoring.is_fixed[node]) {

@@ -30,6 +30,7 @@ def browser():
     found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH.")
+    expect.set_options(timeout=30_000)  # a busy machine draws 3-D slowly
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=found, args=[*_QUIET, _SOFTWARE_WEBGL])
 

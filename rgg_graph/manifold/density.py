@@ -58,7 +58,7 @@ def measure_volume(region: Region, rng: Generator) -> Estimate:
     """
     count, dimension = len(region.nodes), region.dimension
     small, large = (_hulls(region, sizes[dimension], rng) for sizes in (_SMALL_HULL, NEIGHBOURHOOD))
-    trust = min(np.log(small.rooms).var() * small.inside.mean(), 1) if region.places == count else 0
+    trust = 0 if region.is_clustered else min(np.log(small.rooms).var() * small.inside.mean(), 1)
     difference = small.rooms.mean() - large.rooms.mean()
     room = large.rooms.mean() + trust * difference
     unit = _volume_variances(region, *rng.integers(count, size=(2, _FAR_PAIRS)))
@@ -73,6 +73,8 @@ def _hulls(region: Region, size: int, rng: Generator) -> Hulls:
     points = region.points[sample]
     members = sample[cKDTree(points).query(points[stratified(points, _COVERS * len(sample) // size)], size)[1]]
     radii = region.distances(members[:, :1], members)
+    apart = radii[:, size // 2] > 0  # a crowd at one place has no hull
+    members, radii = members[apart], radii[apart]
     radii *= 1 - (dimension - 1) / (6 * (dimension + 2)) * region.rigid_curvature * radii**2  # keeps a ball's volume
     charts = radii[:, :, None] * bearings(region.points[members], dimension)
     volumes, inside = np.array([_hull(chart) for chart in charts]).T

@@ -33,7 +33,7 @@ class Region:
         shape: "flat", "sphere" or "torus", which are rigid, or "curved".
         local: Each node's number in `geometry`.
         scale: The length in the result's unit of 1 in the geometry's.
-        places: How many different places the nodes have. The nodes of one of cluster-net's clusters share one.
+        places: How many different places the nodes have. Those of a cluster, or anchored by postcode, share one.
         positions: Where the result shows the nodes, if not at `points`.
     """
 
@@ -53,9 +53,14 @@ class Region:
         """That of a sphere, and otherwise 0."""
         return 1 / float(np.square(self.points).sum(axis=1).mean()) if self.shape == "sphere" else 0.0
 
+    @property
+    def is_clustered(self) -> bool:
+        """Whether a place usually has several nodes."""
+        return 2 * self.places < len(self.nodes)
+
     def sample(self, most: int, rng: Generator) -> IntArray:
         """Return random rows. Where nodes share places, it takes so few that most have one to themselves."""
-        if self.places < len(self.nodes):
+        if self.is_clustered:
             most = min(most, max(self.places // 2, NEIGHBOURHOOD[self.dimension]))
         return subsample(np.arange(len(self.nodes)), most, rng)
 
@@ -114,10 +119,20 @@ def _region(geometry: Patchwork, index: int, dimension: int) -> Region | str:
         return "its components differ in dimension"
     if dimension not in NEIGHBOURHOOD:
         return f"in dimension {dimension}, nearly every node of a neighbourhood is on its rim"
-    if places < (fewest := 2 * NEIGHBOURHOOD[dimension]):
-        return f"dimension {dimension} takes {fewest} nodes at different places, and there are {places}"
+    if reason := too_few(places, dimension):
+        return reason
     shape = best.manifold.name if isinstance(best, Surface) else "curved"
     return Region(component, nodes, scale * best.embedding()[local], dimension, shape, part, local, scale, places)
+
+
+def too_few(places: int, dimension: int) -> str | None:
+    """Return why so many places cannot be measured, if they cannot."""
+    fewest = 2 * NEIGHBOURHOOD[dimension]
+    return (
+        f"dimension {dimension} takes {fewest} nodes at different places, and there are {places}"
+        if places < fewest
+        else None
+    )
 
 
 def as_placed(region: Region, geometry: Patchwork) -> Region:
@@ -134,13 +149,15 @@ def as_placed(region: Region, geometry: Patchwork) -> Region:
     drawn = replace(
         placement, points=points, radii=np.sqrt(1 - own) * placement.radii, own_shares=0 * placement.own_shares
     )
+    crowds = np.unique(points[nodes], axis=0, return_counts=True)[1]
     return replace(
         region,
         points=points[nodes],
-        dimension=min(region.dimension, frame.dimension),
+        dimension=min(region.dimension, frame.dimension, int(np.linalg.matrix_rank(points[nodes] - points[nodes[0]]))),
         shape="sphere" if frame.is_earth else "curved",
         geometry=replace(geometry, placement=drawn),
         local=nodes,
         scale=1.0,
+        places=min(region.places, round(len(nodes) ** 2 / np.square(crowds).sum())),  # fewer if a few hold most nodes
         positions=placement.points[nodes],
     )

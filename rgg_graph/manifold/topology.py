@@ -19,7 +19,12 @@ _MOST_RIPS_DIMENSIONS = 3
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _BALLS = {1: "line", 2: "disc", 3: "ball"}
 _SPHERES = {1: "circle", 2: "sphere"}
-_ONE_SIDED = {(1, 1, 1): "projective plane", (1, 2, 1): "Klein bottle", (1, 1, 0): "Möbius band"}
+# By their Betti numbers modulo 2.
+_ONE_SIDED: dict[tuple[int, ...], str] = {
+    (1, 1, 1): "projective plane",
+    (1, 2, 1): "Klein bottle",
+    (1, 1, 0): "Möbius band",
+}
 
 
 @dataclass(frozen=True)

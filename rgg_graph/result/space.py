@@ -17,7 +17,7 @@ from rgg_graph.core.report import Report
 from rgg_graph.manifold.curvature import measure_curvature
 from rgg_graph.manifold.density import Estimate, measure_density, measure_volume
 from rgg_graph.manifold.landmarks import Field
-from rgg_graph.manifold.regions import Region, as_placed, regions
+from rgg_graph.manifold.regions import Region, as_placed, regions, too_few
 from rgg_graph.manifold.topology import Topology as Topology
 from rgg_graph.manifold.topology import find_topology
 from rgg_graph.manifold.wording import cannot_tell, curvature_in_words, density_in_words, volume_in_words
@@ -48,16 +48,15 @@ class Space:
 
     @cached_property
     def curvature(self) -> Field:
-        found = [] if self._why_no_curvature else self._each("curvature", measure_curvature, self._regions)
-        return self._by_node(found)
+        return self._by_node("curvature", measure_curvature, [] if self._why_no_curvature else self._regions)
 
     @cached_property
     def density(self) -> Field:
-        return self._by_node(self._each("density", measure_density, self._placed))
+        return self._by_node("density", measure_density, self._spread_out)
 
     @cached_property
     def volume(self) -> Estimate:
-        return next(iter(self._each("volume", measure_volume, self._placed[:1])), Estimate(np.nan, np.nan))
+        return next(iter(self._each("volume", measure_volume, self._spread_out[:1])), Estimate(np.nan, np.nan))
 
     @cached_property
     def topology(self) -> Topology:
@@ -75,7 +74,7 @@ class Space:
             raise InputError(f"No finding {name!r}. Choose from: {', '.join(_FINDINGS)}.")
         if name == "topology":
             return self.topology.in_words
-        if reason := self._why_no_curvature if name == "curvature" else self._why_nothing:
+        if reason := self._why_no_curvature if name == "curvature" else self._why_no_density:
             return cannot_tell(name, reason)
         if name == "curvature":
             return curvature_in_words(self.curvature, self._regions[0], self.report)
@@ -117,6 +116,17 @@ class Space:
     def _placed(self) -> list[Region]:
         return [as_placed(region, self.geometry) for region in self._regions]
 
+    @cached_property
+    def _spread_out(self) -> list[Region]:
+        """Those that anchors leave enough places for a density; none unless the first is among them."""
+        return (
+            [] if self._why_no_density else [each for each in self._placed if not too_few(each.places, each.dimension)]
+        )
+
+    @property
+    def _why_no_density(self) -> str | None:
+        return self._why_nothing or too_few(self._placed[0].places, self._placed[0].dimension)
+
     @property
     def _why_nothing(self) -> str | None:
         return self._found if isinstance(self._found, str) else None
@@ -136,8 +146,8 @@ class Space:
         with stage(f"Measuring {name}"), using_threads(self.threads):
             return [measure(region, np.random.default_rng(0)) for region in among]
 
-    def _by_node(self, fields: Sequence[Field]) -> Field:
+    def _by_node(self, name: str, measure: Callable[[Region, Generator], Field], among: Sequence[Region]) -> Field:
         columns = np.full((2, self.graph.node_count), np.nan)
-        for region, field in zip(self._regions, fields, strict=False):  # there may be none
+        for region, field in zip(among, self._each(name, measure, among), strict=True):
             columns[:, region.nodes] = field
         return Field(*read_only(columns))

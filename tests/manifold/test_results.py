@@ -62,6 +62,20 @@ def test_anchors_give_their_unit_and_no_curvature_of_their_own(square):
     assert "km²" in globe.in_words("volume")
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:The graph contradicts")
+def test_anchors_that_share_places_give_no_infinite_density(square):
+    world, result = square
+    districts = result.anchored(dict(enumerate(np.round(2 * world.points) / 2)))
+    assert np.isnan(districts.density()).all()
+    assert "nodes at different places" in districts.in_words("volume")
+    assert districts.topology().name == "disc"
+    crowded = world.points.copy()
+    crowded[np.argsort(world.distances(0, range(1000)))[:25]] = world.points[0]
+    one_address = result.anchored(dict(enumerate(crowded)))
+    assert one_address.density().max() < 10 * 1000
+    assert one_address.volume() == pytest.approx(1, rel=0.1)
+
+
 def test_saving_changes_nothing_and_placed_nodes_get_values(square, tmp_path):
     edges = np.column_stack(square[0].graph.joined)
     new = edges.max(axis=1) >= 990

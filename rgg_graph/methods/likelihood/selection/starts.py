@@ -36,6 +36,8 @@ _SHORTEST_LENGTH = 1e-3
 _COMPARED = 300
 # In median edges. Those that cross the middle of a sound map are up to about 3 long.
 _PULLED_APART = 5
+# Lengths and directions sharpen the link so fast that it would tear small tangles open. Smoothing undoes them first.
+_STEPS_TO_UNTANGLE = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +98,8 @@ def backbone_start(level: Level, rng: Generator, reaches: FloatArray | None = No
     sources, targets = sources[chosen], targets[chosen]
     lengths = gaps[chosen] / np.sqrt(usual[sources] * usual[targets])
     lengths *= 1 if reaches is None else np.exp((reaches[sources] + reaches[targets]) / 2)
-    return Start(level.prolong(_landmark_points(to_igraph(len(usual), sources, targets), lengths, rng, spread=True)))
+    points = _landmark_points(to_igraph(len(usual), sources, targets), lengths, rng, spread=True)
+    return Start(level.prolong(points) if reaches is None else level.prolong(points, _STEPS_TO_UNTANGLE))
 
 
 def length_start(observed: Observed, lengths: FloatArray, rng: Generator) -> Start:

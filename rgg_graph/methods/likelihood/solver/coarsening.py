@@ -114,12 +114,12 @@ class Level:
         trust = adjacency.data / np.square(1 + np.square(self.gaps / self.by_entry(2 * np.square(short))))
         return sparse.csr_array((trust, adjacency.indices, adjacency.indptr), adjacency.shape)
 
-    def prolong(self, points: FloatArray) -> FloatArray:
+    def prolong(self, points: FloatArray, steps: int = _SMOOTHING_STEPS) -> FloatArray:
         """Return a place for each fine node, given one for each node of this level. Each level smooths them."""
         points, scales = padded(points), 1 / np.add.reduceat(self._ties.data, self._ties.indptr[:-1])
-        for _ in range(_SMOOTHING_STEPS):
+        for _ in range(steps):
             points = walk(self._ties, scales, points)
-        return self.finer[0].prolong(points[self.finer[1]]) if self.finer else points
+        return self.finer[0].prolong(points[self.finer[1]], steps) if self.finer else points
 
 
 def coarsen(adjacency: sparse.csr_array, rows: FloatArray) -> Level:

@@ -12,6 +12,13 @@ from rgg_graph.methods.likelihood.solver.preconditioner import Moves
 
 # Enough edges to measure how stiff the moves are.
 _EDGES = 20_000
+# In median edges. The drift fades as a map grows, and beyond this RMS radius the rest of the fit's errors outweigh it.
+_WIDEST = 25
+
+
+def drift_is_felt(points: FloatArray) -> bool:
+    """Return whether conformal moves would find a better density than the start had."""
+    return bool(points.var(axis=0).sum() < _WIDEST**2)
 
 
 def whitening(swells: FloatArray, ties: Pairs, on_reach: FloatArray) -> FloatArray:

@@ -12,7 +12,7 @@ from rgg_graph.methods.likelihood.model.effects import EffectPrior, ReachPrior
 from rgg_graph.methods.likelihood.model.family import ORDINAL, bernoulli
 from rgg_graph.methods.likelihood.model.observed import Observed
 from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Predictor, add_gradient, folded
-from rgg_graph.methods.likelihood.solver.conformal import conformal_moves
+from rgg_graph.methods.likelihood.solver.conformal import conformal_moves, drift_is_felt
 from rgg_graph.methods.likelihood.solver.descent import descend
 from rgg_graph.methods.likelihood.solver.parameters import Parameters
 from rgg_graph.methods.likelihood.solver.preconditioner import Moves
@@ -97,7 +97,8 @@ def descended(fit: Round, free: BoolArray | None = None, sweeps: int | None = No
         return moves.pull_back(points, factors, by_point, totals[kinds].reshape(values.shape))
 
     soft = np.zeros((0, moves.size), np.float32)
-    if observed.directed and not observed.held_count and free is None and (not levels or levels.relative):
+    scale_free = observed.directed and (not levels or levels.relative)
+    if scale_free and not observed.held_count and free is None and drift_is_felt(parameters.points):
         soft = conformal_moves(moves, fit.settled, observed.ties, information.on_reach)
     points, values, _ = moves.apply(descend(gradient_at, soft, sweeps, _ENOUGH * observed.node_count))
     moved = replace(_with_effects(parameters, dict(zip(kinds, values, strict=True))), points=points)

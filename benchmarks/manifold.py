@@ -23,7 +23,7 @@ from rgg_graph.simulation.spaces import Box, HyperbolicDisc, Space, Sphere, Toru
 
 _NODES, _DEGREE, _SPARSITY = 8000, 60, 0.8
 # No constant was tuned on these draws.
-_FIRST_SEED = 100
+_FIRST_SEED = 300
 _TURN = 2 * np.pi
 # A grid of the doughnut, and the nearest points that a step on it may reach. Distances are good to about 0.3 %.
 _ROWS, _COLUMNS, _REACH = 96, 192, 80
@@ -195,9 +195,9 @@ def _draw(world: World, seed: int) -> dict[str, float]:
         "median": np.median(result.curvature()[known]),
         "rms": np.sqrt(np.mean(bent**2)),
         "error": np.median(result.curvature_errors()[known]),
-        "covered": np.mean(abs(bent) <= 1.96 * result.curvature_errors()[known]) + 0 * bent.mean(),
+        "covered": _covered(bent, result.curvature_errors()[known]),
         "density": np.sqrt(np.mean((result.density() / density - 1)[known] ** 2)),
-        "density covered": np.mean(abs(crowded) <= 1.96 * result.density_errors()[known]) + 0 * crowded.mean(),
+        "density covered": _covered(crowded, result.density_errors()[known]),
         "volume": result.volume() / world.volume - 1,
         "volume error": result.volume_error() / world.volume,
         "betti": result.topology().betti == world.betti,
@@ -206,8 +206,12 @@ def _draw(world: World, seed: int) -> dict[str, float]:
     }
 
 
+def _covered(misses: Array, errors: Array) -> float:
+    return np.nan if np.isnan(misses).all() else float(np.mean(abs(misses) <= 1.96 * errors))
+
+
 def _row(*cells: Any) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+    print("| " + " | ".join("" if cell in ("nan", "nan%") else str(cell) for cell in cells) + " |", flush=True)
 
 
 def accuracy(worlds: dict[str, World], draws: int) -> None:

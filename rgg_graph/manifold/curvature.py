@@ -21,8 +21,8 @@ from rgg_graph.manifold.regions import Region
 _SHARES = (0.03, 0.06, 0.12, 0.24)
 # Where the curvature is constant, twice the share halves the misfit. Patches grow while it falls at least to this.
 _FALL = 0.8
-# More patches, or more nodes in each, gained nothing on simulations. The nodes come from a sample of this size.
-_MOST_PATCHES, _NODES_A_PATCH, _SAMPLE = 200, 32, 1500
+# So many patches average out the luck of which nodes each takes from the sample; more nodes in each gained little.
+_MOST_PATCHES, _NODES_A_PATCH, _SAMPLE = 400, 32, 3000
 # A small graph gets a patch for this many nodes, which keeps the time below the fit's.
 _NODES_A_LANDMARK = 20
 _OVERLAP, _STEPS = 5, 3

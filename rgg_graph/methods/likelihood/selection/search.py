@@ -220,8 +220,8 @@ class Search:
         # A dimension may have won only because the one below it was tangled, which its own map would undo.
         if best.parameters.manifold.dimension > first and self.rough:
             start = unrolled(best.latest, self.rng) or start
-        elif best.parameters.manifold.dimension > first:
-            return best
+        elif best.parameters.manifold.dimension > first:  # a false edge in the backbone is long in the fit
+            start = starts.crossed_start(self.observed, [best.parameters.points], self.rng)
         for dimension in range(best.parameters.manifold.dimension - 1, 0, -1):
             if self._simpler_unless_clear(lower := self._rival(best, start, dimension), best) is best:
                 break

@@ -2,7 +2,7 @@
 
     python -m benchmarks.paper_rates --write
 
-prints the tables of docs/paper.md, and with --write puts them and the plot there.
+prints its tables in docs/benchmarks.md, and with --write puts them and the plot there.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from rgg_graph import ClusterNet, RggGraphError, Simulation, evaluate, reconstruct, simulate
 from rgg_graph.simulation.spaces import as_space
 
-PAGE = Path(__file__).parents[1] / "docs" / "paper.md"
+PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 SIZES = (2000, 4000, 8000, 16000)
 CASES = [(space, regime) for regime in ("dense", "sparse") for space in ("sphere", "torus")]
 METHODS = {"cluster-net": "#c8501e", "likelihood": "#1f6fb4"}
@@ -171,7 +171,7 @@ def simulation_times(sizes: Sequence[int]) -> str:
 
 def main(arguments: Sequence[str] = ()) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--write", action="store_true", help="update the tables and the plot of docs/paper.md")
+    parser.add_argument("--write", action="store_true", help="update the tables and the plot in docs/benchmarks.md")
     write = parser.parse_args(arguments).write
     for method in METHODS:  # compile before timing
         score(wide_world(600, "sphere"), method)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.cases import Case, real, simulated
-from rgg_graph import Graph, Reconstruction, reconstruct
+from rgg_graph import Graph, Reconstruction, reconstruct, simulate
 from rgg_graph.core.graph import pair_keys
 
 CHANGE, UPDATES, PLACED = 0.02, 30, 100
@@ -108,6 +108,14 @@ def placing(case: Case, **options: Any) -> list[str]:
     return [f"{seconds / full_seconds:.3f}", shown(errors(case, result, new) / errors(case, full, new))]
 
 
+def placing_in_a_million() -> str:
+    edges = np.column_stack(simulate(1_000_000).graph.joined)
+    touching = (edges < PLACED).any(axis=1)  # nodes are numbered at random
+    old, full_seconds = timed(reconstruct, Graph.from_ends(*edges[~touching].T))
+    seconds = timed(old.place, Graph.from_ends(*edges[touching].T))[1]
+    return f"{PLACED} nodes in a million: {seconds:.2f} s, {seconds / full_seconds:.2%} of the fit."
+
+
 def main(folders: list[str]) -> None:
     small = simulated(1000, "box", "gaussian", hubs=1.0, edge_weights="counts")
     placing(small), updating(small, 1)  # which compiles
@@ -119,6 +127,7 @@ def main(folders: list[str]) -> None:
         options = {} if name in GRAPHS else {"dimension": case.space.dimension}
         cells = [name, f"{case.plain.nnz // 2:,}", *placing(case, **options), *updating(case, **options)]
         print(f"| {' | '.join(cells)} |", flush=True)
+    print(f"\n{placing_in_a_million()}")
 
 
 if __name__ == "__main__":

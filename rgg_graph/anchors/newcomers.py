@@ -60,7 +60,8 @@ def _nearest_placed(fit: Patchwork, newcomers: IntArray, around: IntArray, place
     sites = sites[placed[sites]].astype(np.int32)
     # Components overlap in the embedding, so one more axis parts them.
     gap = 2 * np.ptp(points[np.r_[sites, newcomers]], axis=0).sum() + fit.edge_length
-    near = sites[nearest_among(*(np.c_[points[at], gap * fit.component[at]] for at in (sites, newcomers)), _NEAREST)[1]]
+    old, new = (np.c_[points[nodes], gap * fit.component[nodes]] for nodes in (sites, newcomers))
+    near = sites[nearest_among(old, new, _NEAREST)[1]]
     return np.where(fit.component[near] == fit.component[newcomers, None], near, near[:, :1])
 
 

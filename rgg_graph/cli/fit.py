@@ -95,8 +95,8 @@ def fit(
     With --group-by, EDGES is a table or a folder of Parquet files, and need not fit in memory.
     """
     _check_combination(edges, click.get_current_context().params)
-    if group_by is not None and fit.page.given:
-        raise click.UsageError(f"{fit.page.given[0]} is for one graph. Give --save, and use 'rgg-graph query report'.")
+    if group_by is not None and (refused := [option for option in fit.page.given if option != "--static"]):
+        raise click.UsageError(f"{refused[0]} is for one graph. Give --save, and use 'rgg-graph query report'.")
     import pyarrow as pa
 
     from rgg_graph.adapters.files.edge_file import ReadOptions

@@ -88,7 +88,7 @@ def fit_in_groups(
         grouped_edges(source, grouping.column, reading, check) as edges,
     ):
         anchors = read_grouped_places(fit.anchors, edges.column, reading) if fit.anchors else None
-        plan = Plan(fit.keywords, anchors, folders, given if grouping.update else None)
+        plan = Plan(fit.keywords, anchors, folders, given if grouping.update else None, fit.page.static)
         for folder in filter(None, (*folders.values(), output and output.parent)):
             folder.mkdir(parents=True, exist_ok=True)
         count = len(edges.groups)

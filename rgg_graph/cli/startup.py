@@ -14,7 +14,7 @@ def prepare(command: str) -> None:
     """Load the libraries that `command` needs, without the large ones that they would load in case."""
     gc.set_threshold(_OBJECTS_A_COLLECTION)
     atexit.register(gc.freeze)
-    with hidden("matplotlib"):
+    with hidden("matplotlib"), hidden("plotly"):
         import_module("igraph")
     if command == "fit":
         with hidden("pandas"):

@@ -46,6 +46,7 @@ class GroupJob:
     suffixes: tuple[str, ...]
     given: dict[str, Any]
     earlier: bytes | None
+    static: bool = False
 
     def __call__(self) -> GroupFit:
         with TemporaryDirectory() as folder:
@@ -55,7 +56,7 @@ class GroupJob:
                 result.save(paths[SAVED])
             if REPORT in paths:
                 with _DRAWING:
-                    result.write_report(paths[REPORT])
+                    result.write_report(paths[REPORT], static=self.static)
             files = {suffix: path.read_bytes() for suffix, path in paths.items()}
         edges = np.rec.fromarrays([result.edge_distances, result.edge_standard_errors, result.edge_fitted], EDGE_VALUES)
         return GroupFit(_summary(result), edges.tobytes(), files, fit_warnings(result.report))

@@ -33,12 +33,14 @@ class Plan:
         anchors: Given a group's name and graph, returns its anchors.
         folders: Where each group gets a file, by suffix.
         given: To update the saved fits, the options that were typed; otherwise None.
+        static: Whether the reports' maps are pictures.
     """
 
     options: dict[str, Any]
     anchors: Callable[[str, Graph], Places] | None
     folders: dict[str, Path]
     given: dict[str, Any] | None
+    static: bool = False
 
     def paths(self, name: str) -> dict[str, Path]:
         return {suffix: folder / f"{file_name(name)}{suffix}" for suffix, folder in self.folders.items()}
@@ -75,7 +77,7 @@ def fit_groups(
                 continue
             earlier = paths[SAVED].read_bytes() if plan.given is not None and paths[SAVED].exists() else None
             options = plan.options | {"threads": workers.threads}
-            yield group, GroupJob(graph, anchors, options, tuple(paths), plan.given or {}, earlier)
+            yield group, GroupJob(graph, anchors, options, tuple(paths), plan.given or {}, earlier, plan.static)
 
     for group, outcome in outcomes(jobs(), workers, in_order=False):
         _record(group, outcome, plan.paths(group.name), ledger)
@@ -101,7 +103,7 @@ def _digest(graph: Graph, anchors: Places | None, plan: Plan) -> str:
     """Return a digest of all that decides a group's values. Columns that are only carried through do not."""
     known = anchors and [anchors.frame.columns, anchors.ids.tolist(), anchors.coordinates.tolist()]
     facts = [release(), plan.options, plan.given, graph.ids.tolist(), graph.end_names, graph.weight_name, known]
-    digest = sha256(json.dumps(facts).encode())
+    digest = sha256(json.dumps([*facts, plan.static]).encode())
     for values in (graph.sources, graph.targets, graph.weights):
         digest.update(b"" if values is None else values.tobytes())
     return digest.hexdigest()

@@ -62,7 +62,7 @@ def _serve(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     warnings.simplefilter("ignore", UserWarning)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-    with hidden("matplotlib"):
+    with hidden("matplotlib"), hidden("plotly"):
         import_module("igraph")
 
 

@@ -128,6 +128,8 @@ def test_a_group_named_like_a_formula_is_text_in_both_tables(fit, trips):
     summary = read("out.summary.csv")
     assert summary.group[0] == read("out.csv").day[0] == "'=cmd|'/c calc'!A1"
     assert "<html" in Path("pages", f"{summary.file[0]}.html").read_text("utf-8")
+    assert fit("-o out.csv --report pages --static").exit_code == 0
+    assert "<script" not in Path("pages", f"{summary.file[0]}.html").read_text("utf-8")
 
 
 def test_anchors_are_shared_or_each_groups_own(fit, worlds, frames, trips):

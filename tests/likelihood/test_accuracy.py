@@ -115,3 +115,19 @@ def test_edge_order_and_threads_change_nothing(settings):
     first, second = reconstruct(edges, threads=1), reconstruct(edges[order, ::-1], threads=3)
     assert np.array_equal(first.edge_distances[order], second.edge_distances)
     assert np.corrcoef(first.pair_distances(*edges.T), truth.edge_distances)[0, 1] > 0.7
+
+
+@pytest.mark.parametrize("seed", [25, 29])
+def test_no_false_edge_folds_the_start(seed, error, connected_pairs):
+    truth = simulate(3000, "box", mean_degree=16, sparsity=0.8, false_edges=0.1, seed=seed)
+    result = reconstruct(truth)
+    pairs = connected_pairs(result)
+    assert (result.report.shape, result.report.dimension) == ("flat", 2)
+    assert error(result.pair_distances(*pairs), truth.distances(*pairs)) < 0.1
+
+
+def test_a_large_nearest_neighbour_graph_keeps_its_density(error, connected_pairs):
+    truth = simulate(30_000, "sphere", neighbours=15, density_ratio=10, seed=1)
+    result = reconstruct(truth, dimension=2)
+    pairs = connected_pairs(result)
+    assert error(result.pair_distances(*pairs), truth.distances(*pairs)) < 0.05

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import igraph
 import numpy as np
 from numpy.random import Generator
+from scipy import sparse
 from scipy.spatial.distance import pdist
 
-from rgg_graph.core.arrays import FloatArray, IntArray
+from rgg_graph.core.arrays import BoolArray, FloatArray, IntArray
 from rgg_graph.core.graph import edge_ends, simple_adjacency
 from rgg_graph.methods.likelihood.manifold.interface import Manifold
 from rgg_graph.methods.likelihood.model.observed import Observed
@@ -26,6 +27,8 @@ from rgg_graph.queries.search import component_labels, joining_edges, path_lengt
 _LANDMARKS = 48
 # A backbone keeps this many of each node's shortest edges, and about as many of its ordinary ones.
 _SHORTEST_A_NODE, _ORDINARY_A_NODE = 4, 3
+# If fewer of those than this share lie in triangles, as between two sides, one that does not is no suspect.
+_MOSTLY_IN_TRIANGLES = 0.9
 # Among hubs, each node chooses this many, and being chosen is worth this many common neighbours.
 _CHOSEN_A_NODE, _WORTH_OF_A_CHOICE = 10, 0.25
 # Edges between hubs are long: about as the product of their ends' degrees to this power.
@@ -94,7 +97,9 @@ def backbone_start(level: Level, rng: Generator, reaches: FloatArray | None = No
     # Some ordinary edges too: the very shortest alone would zigzag, and cut a curve at every gap.
     ordinary = gaps < np.minimum(usual[sources], usual[targets])
     ordinary &= rng.random(len(gaps), np.float32) < _ORDINARY_A_NODE * len(usual) / (1 + ordinary.sum())
-    chosen = _connected(len(usual), sources, targets, (votes > 0) | ordinary, gaps)
+    wanted = (votes > 0) | ordinary
+    wanted[wanted] = _supported(level.adjacency, sources[wanted], targets[wanted])
+    chosen = _connected(len(usual), sources, targets, wanted, gaps)
     sources, targets = sources[chosen], targets[chosen]
     lengths = gaps[chosen] / np.sqrt(usual[sources] * usual[targets])
     lengths *= 1 if reaches is None else np.exp((reaches[sources] + reaches[targets]) / 2)
@@ -153,6 +158,14 @@ def _votes(level: Level, kept: int) -> tuple[IntArray, IntArray, FloatArray, Int
     longest, upper = ordered[adjacency.indptr[:-1] + last], rows < adjacency.indices
     sources, targets, gaps = rows[upper], adjacency.indices[upper], gaps[upper]
     return sources, targets, gaps, (gaps <= longest[sources]).astype(np.int8) + (gaps <= longest[targets])
+
+
+def _supported(adjacency: sparse.csr_array, sources: IntArray, targets: IntArray) -> BoolArray | bool:
+    """One false edge is a shortcut for all paths. The slow modes can miss it, but it lies in no triangle."""
+    if (adjacency.nnz / adjacency.shape[0]) ** 2 > adjacency.shape[0]:  # any two nodes share a neighbour by chance
+        return True
+    in_triangle = shared_neighbours(adjacency, sources, targets) > 0
+    return in_triangle if in_triangle.mean() > _MOSTLY_IN_TRIANGLES else True
 
 
 def _connected(count: int, sources: IntArray, targets: IntArray, wanted: FloatArray, costs: FloatArray) -> IntArray:

@@ -59,10 +59,15 @@ def find_topology(region: Region, rng: Generator) -> Topology:
     if dimension > _MOST_RIPS_DIMENSIONS:
         return Topology.unknown(f"in dimension {dimension}, only a sphere, a torus or a convex body can be recognised")
     skeleton = Skeleton.of(region, sample)
-    if (homology := skeleton.homology()) is None:
+    if (homology := skeleton.homology()) is None or _is_pinched(homology.betti):
         return Topology.unknown("the nodes are too few to resolve a space of this shape")
     name = _name(homology, skeleton, region.shape) if homology.is_clear else None
     return Topology.found(homology.betti, name, skeleton.resolution)
+
+
+def _is_pinched(betti: tuple[int, ...]) -> bool:
+    """A closed surface has one void, and two loops for each handle. Any other count means that a neck was missed."""
+    return len(betti) == 3 and betti[0] == 1 and betti[2] > 0 and (betti[2] > 1 or betti[1] % 2 == 1)
 
 
 def _rigid(shape: str, dimension: int) -> tuple[tuple[int, ...], str]:

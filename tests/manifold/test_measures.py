@@ -130,3 +130,11 @@ def test_a_tube_thinner_than_the_landmarks_are_apart_is_not_called_a_cylinder(rn
     found = find_topology(region(points), rng)
     assert (found.betti, found.name) == (None, None)
     assert "too few" in found.in_words
+
+
+def test_a_doughnut_whose_neck_is_too_thin_to_show_gets_no_wrong_numbers(rng):
+    turn, round_it = angles(rng)
+    thickness = 0.02 + np.sin(turn / 2)
+    girth = 2 + thickness * np.cos(round_it)
+    points = np.column_stack([girth * np.cos(turn), girth * np.sin(turn), thickness * np.sin(round_it)])
+    assert find_topology(region(points), rng).betti is None

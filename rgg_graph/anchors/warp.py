@@ -84,7 +84,7 @@ class Component:
         tail = _NORMAL_TAIL
         if self.hubs or miss > _UNDISTORTED * np.median(errors):
             tail = _USUAL_TAIL
-            layouts += map(standardised, other_views(self.points, self.ties()))
+            layouts += map(standardised, other_views(self.points, self.ties(), self.frame.dimension))
         blend = self._blend(layouts, ~doubted)
         for _round in range(_MOST_ROUNDS):
             points, radii, _ = self._placed(blend, self.anchors, tail)

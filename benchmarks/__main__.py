@@ -3,7 +3,19 @@
 import subprocess
 import sys
 
-PARTS = "accuracy", "speed", "queries", "links", "updates", "many", "files_io", "startup", "neo4j_io", "paper_rates"
+PARTS = (
+    "accuracy",
+    "speed",
+    "queries",
+    "links",
+    "updates",
+    "many",
+    "manifold",
+    "files_io",
+    "startup",
+    "neo4j_io",
+    "paper_rates",
+)
 
 if __name__ == "__main__":
     for name in PARTS:

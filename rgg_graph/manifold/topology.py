@@ -46,23 +46,24 @@ class Topology:
         return cls(None, None, cannot_tell("topology", reason))
 
     @classmethod
-    def found(cls, betti: tuple[int, ...], name: str | None, resolution: float) -> "Topology":
+    def found(cls, betti: tuple[int, ...], name: str | None, resolution: float, unit: str) -> "Topology":
         numbers = f"Betti numbers {', '.join(map(str, betti))}"
         finding = f"The space is a {name}, with {numbers}" if name else f"The space has {numbers}, and no clear name"
-        return cls(betti, name, f"{finding}. Holes under about {figure(resolution, 2)} across would not show.")
+        width = figure(resolution, 2) + " km" * (unit == "km")
+        return cls(betti, name, f"{finding}. Holes under about {width} across would not show.")
 
 
-def find_topology(region: Region, rng: Generator) -> Topology:
+def find_topology(region: Region, rng: Generator, unit: str = "") -> Topology:
     sample, dimension = subsample(np.arange(len(region.nodes)), _SAMPLE, rng), region.dimension
     if region.shape != "curved" and (resolution := filled_to(region, region.points[sample], rng)):
-        return Topology.found(*_rigid(region.shape, dimension), resolution)
+        return Topology.found(*_rigid(region.shape, dimension), resolution, unit)
     if dimension > _MOST_RIPS_DIMENSIONS:
         return Topology.unknown(f"in dimension {dimension}, only a sphere, a torus or a convex body can be recognised")
     skeleton = Skeleton.of(region, sample)
     if (homology := skeleton.homology()) is None or _is_pinched(homology.betti):
         return Topology.unknown("the nodes are too few to resolve a space of this shape")
     name = _name(homology, skeleton, region.shape) if homology.is_clear else None
-    return Topology.found(homology.betti, name, skeleton.resolution)
+    return Topology.found(homology.betti, name, skeleton.resolution, unit)
 
 
 def _is_pinched(betti: tuple[int, ...]) -> bool:

@@ -22,10 +22,10 @@ def curvature_in_words(curvature: Field, region: Region, report: Report) -> str:
     values, errors = (column[region.nodes] for column in curvature)
     error, unit = figure(np.median(errors), 2), " per km²" if report.unit == "km" else ""
     if region.shape == "sphere":
-        radius = figure(region.rigid_curvature**-0.5)
+        radius = figure(region.rigid_curvature**-0.5) + " km" * bool(unit)
         return (
             f"The fit is a sphere of radius {radius}, so the curvature is {figure(values[0])}{unit} everywhere. "
-            f"Departures of about {error} would not show."
+            f"Departures of about {error}{unit} would not show."
         )
     if region.shape != "curved":
         return f"The fit is flat, so the curvature is 0 everywhere. Departures of about {error}{unit} would not show."

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
@@ -62,7 +62,7 @@ class Space:
     def topology(self) -> Topology:
         if self._why_no_shape:
             return Topology.unknown(self._why_no_shape)
-        return self._each("topology", find_topology, self._regions[:1])[0]
+        return self._each("topology", partial(find_topology, unit=self.report.unit), self._regions[:1])[0]
 
     @cached_property
     def in_words(self) -> dict[str, str]:

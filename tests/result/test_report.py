@@ -282,7 +282,11 @@ def test_in_a_notebook_a_globe_is_round_turns_and_has_radii_in_kilometres(show, 
     assert [len(each["x"]) for each in traces if each.get("marker", {}).get("symbol") == "diamond-open"] == [60]
 
     cell.press("#map-frame", "Escape")
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    for attempt in range(100):  # a scene that is being redrawn misses a move, and a hand never makes just one
+        page.mouse.move(box["x"] + box["width"] / 2 + attempt % 2, box["y"] + box["height"] / 2)
+        page.wait_for_timeout(200)
+        if cell.is_visible("#map-tip bdi"):
+            break
     expect(cell.locator("#map-tip bdi")).to_have_text("170")
     page.mouse.down()
     page.mouse.up()

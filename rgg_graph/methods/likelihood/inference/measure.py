@@ -15,7 +15,6 @@ from rgg_graph.methods.likelihood.inference.surface import State, Surface, Weigh
 from rgg_graph.methods.likelihood.model.link import LearnedLink
 from rgg_graph.methods.likelihood.model.observed import Observed
 from rgg_graph.methods.likelihood.model.predictor import OFFSETS
-from rgg_graph.methods.likelihood.solver.conformal import drift_is_felt
 from rgg_graph.methods.likelihood.solver.parameters import Parameters
 from rgg_graph.methods.likelihood.solver.refinement import descended, refine
 from rgg_graph.methods.likelihood.solver.relocation import relocated, shrunk
@@ -42,7 +41,7 @@ def refine_on_all_edges(whole: Observed, parameters: Parameters, slow: bool, rng
     """Return the final fit, with each node moved from its likeliest place towards its mean one."""
     with stage("Fitting all edges"):
         parameters = refine(whole, parameters, rng, _SLOW_ROUNDS if slow else int(parameters.hubs))
-        for _ in range(_ROUNDS_WITH_REACHES * (whole.directed and drift_is_felt(parameters.points))):
+        for _ in range(_ROUNDS_WITH_REACHES * whole.directed):
             parameters = descended(begin_round(whole, parameters, rng, _LAST_RATE), sweeps=_SWEEPS_WITH_REACHES)
         return last_round(whole, parameters, rng)
 

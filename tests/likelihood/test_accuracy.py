@@ -131,3 +131,10 @@ def test_a_large_nearest_neighbour_graph_keeps_its_density(error, connected_pair
     result = reconstruct(truth, dimension=2)
     pairs = connected_pairs(result)
     assert error(result.pair_distances(*pairs), truth.distances(*pairs)) < 0.05
+
+
+def test_a_wide_sphere_does_not_swell_and_clump(error, connected_pairs):
+    truth = simulate(2000, "sphere", f"linear:{np.pi}", mean_degree=np.sqrt(2000) * np.log(2000))
+    result = reconstruct(truth, dimension=2)
+    pairs = connected_pairs(result)
+    assert error(result.pair_distances(*pairs), truth.distances(*pairs)) < 0.12

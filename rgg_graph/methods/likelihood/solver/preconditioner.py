@@ -1,6 +1,6 @@
 """The ways a fit may move in one round, scaled so that each is about equally well determined.
 
-Each node moves along the surface, each cell carries its nodes with it, each effect changes, and a torus may swell.
+Each node moves along the surface, each cell carries its nodes with it, each effect changes, and a sphere may swell.
 The cells act as a coarse grid: without them, news would cross the graph at one edge a sweep.
 """
 
@@ -89,7 +89,6 @@ class Moves:
         least = (_LEAST_SHARE * np.median(on_position / scales) + _LEAST_INFORMATION) * scales
         on_position = on_position + least * (1 + degrees / np.median(degrees))
         stiffness = cell_stiffness(settled.cells, observed.edges, on_position / degrees, fit.tautness)
-        masks, radii = settled.manifold.round_factors(settled.points.shape[1])
         return cls(
             settled.points,
             effects,
@@ -97,10 +96,8 @@ class Moves:
             own * on_effects**-0.5,
             settled.cells,
             shared * coarse_steps(stiffness, _DAMPING * float(np.mean(on_position / scales) * np.min(scales))),
-            masks,
-            radii,
-            # A lone radius would only steepen the link, and on a wide sphere could run away with it.
-            (shared and len(radii) > 1) * float(on_position.sum() / 2) ** -0.5,
+            *settled.manifold.round_factors(settled.points.shape[1]),
+            shared * float(on_position.sum() / 2) ** -0.5,
         )
 
     @property

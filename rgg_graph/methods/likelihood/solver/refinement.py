@@ -11,7 +11,7 @@ from rgg_graph.methods.likelihood.manifold.rigid import Flat
 from rgg_graph.methods.likelihood.model.effects import EffectPrior, ReachPrior
 from rgg_graph.methods.likelihood.model.family import ORDINAL, bernoulli
 from rgg_graph.methods.likelihood.model.observed import Observed
-from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Predictor, add_gradient, folded
+from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Predictor, add_gradient, folded, squared_lengths
 from rgg_graph.methods.likelihood.solver.conformal import conformal_moves, drift_is_felt
 from rgg_graph.methods.likelihood.solver.descent import descend
 from rgg_graph.methods.likelihood.solver.parameters import Parameters
@@ -29,6 +29,8 @@ _ENOUGH = 2e-3
 _PRESSURE = 0.5
 # Nodes that fell at random have degrees whose variance is their mean, or at least this share of it.
 _BY_CHANCE = 0.5
+# A sound descent from a converged fit shortens the median edge by a few per cent, and not to this share.
+_CLUMPED = 0.7
 _STRONGEST_EFFECT, _WIDEST_EFFECTS = 10.0, 4.0  # as far as pairs are counted, and a variance that suits it
 
 # A node's effects: on its edges, on their weights, and its log reach.
@@ -101,6 +103,10 @@ def descended(fit: Round, free: BoolArray | None = None, sweeps: int | None = No
     if scale_free and not observed.held_count and free is None and drift_is_felt(parameters.points):
         soft = conformal_moves(moves, fit.settled, observed.ties, information.on_reach)
     points, values, _ = moves.apply(descend(gradient_at, soft, sweeps, _ENOUGH * observed.node_count))
+    if len(moves.radii) and not observed.held_count and _has_clumped(observed, parameters.points, points):
+        # A radius can overshoot a wide link's steep fall towards the antipodes, and no held-out edge would tell.
+        moves = replace(moves, swell_step=0.0)
+        points, values, _ = moves.apply(descend(gradient_at, soft, sweeps, _ENOUGH * observed.node_count))
     moved = replace(_with_effects(parameters, dict(zip(kinds, values, strict=True))), points=points)
     if free is not None:
         return moved
@@ -111,6 +117,11 @@ def descended(fit: Round, free: BoolArray | None = None, sweeps: int | None = No
         variance = priors[_ON_WEIGHTS].next_variance(moved.levels.own, information.on_weights)
         moved = replace(moved, levels=replace(moved.levels, variance=variance))
     return moved.rescaled(observed)
+
+
+def _has_clumped(observed: Observed, before: FloatArray, after: FloatArray) -> bool:
+    old, new = (np.median(squared_lengths(observed.some_edges, points)) for points in (before, after))
+    return bool(new < _CLUMPED**2 * old)
 
 
 def _pressure(fit: Round) -> float:

@@ -49,7 +49,8 @@ def other_views(points: FloatArray, ties: sparse.csr_array, dimension: int) -> I
         return
     # Popular nodes are often misplaced alike.
     popularity = standardised(np.log(ties.sum(axis=1, dtype=float))[:, None])
-    yield np.hstack([standardised(points), _POPULARITY * popularity])
+    own = standardised(points)
+    yield np.hstack([own, _POPULARITY * popularity])
 
     ties = _normalised(ties)  # an edge between hubs says little about nearness
     flows, gaps = cells.contracted(ties).toarray(), cdist(cells.centres, cells.centres)
@@ -77,14 +78,14 @@ def other_views(points: FloatArray, ties: sparse.csr_array, dimension: int) -> I
     ties = fine.contracted(ties)
     for modes in map(fine.at_nodes, _modes(ties)):
         yield modes
-        yield np.hstack([standardised(points), standardised(modes)])
+        yield np.hstack([own, standardised(modes)])
 
     # A mean over the nodes with the same neighbours takes out some of each node's own error.
     links = _linked(_most_alike(ties, _MOST_ALIKE)[0])
     walk = links / links.sum(axis=1)[:, None]
     averaged = fine.at_nodes(walk @ (fine.centres + walk @ fine.centres) / 2)
     yield averaged
-    yield np.hstack([standardised(layout) for layout in (points, by_strong_ties, averaged)])
+    yield np.hstack([own, standardised(by_strong_ties), standardised(averaged)])
 
 
 def _by_likeness(centres: FloatArray, flows: FloatArray, backbone: BoolArray, dimension: int) -> Iterator[FloatArray]:

@@ -9,11 +9,11 @@ from scipy import sparse
 from rgg_graph.core.arrays import FloatArray, IntArray
 from rgg_graph.core.ids import ABSENT
 from rgg_graph.methods.likelihood.inference.surface import Surface
-from rgg_graph.methods.likelihood.model.levels import LevelModel, two_sided_tails
+from rgg_graph.methods.likelihood.model.levels import LevelModel
 from rgg_graph.methods.likelihood.model.observed import Observed
-from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Pairs, pair_logits, squared_lengths
+from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Pairs, squared_lengths
 from rgg_graph.methods.likelihood.solver.parameters import Parameters
-from rgg_graph.methods.likelihood.solver.weights import level_predictor
+from rgg_graph.methods.likelihood.solver.weights import level_tails
 from rgg_graph.methods.waves import waves
 
 # A newcomer starts among those of its neighbours that are near the best of this many that it trusts most.
@@ -59,11 +59,9 @@ def resumed_parameters(surface: Surface, rows: IntArray, whole: Observed, rng: G
 def _step_by_weights(parameters: Parameters, nodes: IntArray, owners: IntArray, ties: Pairs, rng: Generator) -> None:
     """Move each of `nodes` by random steps, wherever the weights of its `ties` are less extreme."""
     points, axes = parameters.points, parameters.manifold.axis_count
-    lines, effects, _, cuts = level_predictor(parameters)
 
     def scores() -> FloatArray:
-        predictors = pair_logits(ties, squared_lengths(ties, points), effects, lines)
-        return np.bincount(owners, np.log(two_sided_tails(predictors, cuts, ties.levels) + np.finfo(np.float32).tiny))
+        return np.bincount(owners, np.log(level_tails(parameters, ties) + np.finfo(np.float32).tiny))
 
     best = scores()
     for length in np.linspace(_LONGEST_STEP, _JITTER, _STEPS_TRIED):

@@ -6,13 +6,12 @@ import numpy as np
 from scipy.special import log_expit
 
 from rgg_graph.core.arrays import BoolArray
-from rgg_graph.methods.likelihood.model.levels import two_sided_tails
 from rgg_graph.methods.likelihood.model.observed import Observed
 from rgg_graph.methods.likelihood.model.predictor import Pairs, pair_logits, squared_lengths
 from rgg_graph.methods.likelihood.selection.score_tests import spare_variance
 from rgg_graph.methods.likelihood.solver.parameters import Parameters
 from rgg_graph.methods.likelihood.solver.rounds import Round
-from rgg_graph.methods.likelihood.solver.weights import level_predictor
+from rgg_graph.methods.likelihood.solver.weights import level_tails
 
 # So many edges give a share of 5 % to within 0.15 points.
 _EDGES_TESTED = 20_000
@@ -49,6 +48,4 @@ def rare_weights(parameters: Parameters, ties: Pairs) -> BoolArray:
     """Return whether each edge's weight is far stronger or weaker than the model expects."""
     if not parameters.levels:
         return np.zeros(len(ties.sources), bool)
-    lines, effects, scales, cuts = level_predictor(parameters)
-    predictors = pair_logits(ties, squared_lengths(ties, parameters.points, scales), effects, lines)
-    return two_sided_tails(predictors, cuts, ties.levels) < _RARE
+    return level_tails(parameters, ties) < _RARE

@@ -5,7 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from rgg_graph.core.arrays import FloatArray
-from rgg_graph.methods.likelihood.model.levels import LevelModel, enough_to_learn_on, fit_levels, log_chances
+from rgg_graph.methods.likelihood.model.levels import (
+    LevelModel,
+    enough_to_learn_on,
+    fit_levels,
+    log_chances,
+    two_sided_tails,
+)
 from rgg_graph.methods.likelihood.model.observed import Observed
 from rgg_graph.methods.likelihood.model.predictor import NO_VALUES, Pairs, Predictor, pair_logits, squared_lengths
 from rgg_graph.methods.likelihood.solver.parameters import Parameters
@@ -37,6 +43,15 @@ def level_predictor(parameters: Parameters) -> Predictor:
 
 def level_chances(parameters: Parameters, edges: Pairs) -> FloatArray:
     """Return the log-probability of each edge's level."""
+    return log_chances(*_predicted(parameters, edges), edges.levels)
+
+
+def level_tails(parameters: Parameters, edges: Pairs) -> FloatArray:
+    """Return the chance of a level at least as extreme as each edge's, either way."""
+    return two_sided_tails(*_predicted(parameters, edges), edges.levels)
+
+
+def _predicted(parameters: Parameters, edges: Pairs) -> tuple[FloatArray, FloatArray]:
+    """Return each edge's predictor, and the cuts."""
     lines, effects, scales, cuts = level_predictor(parameters)
-    predictors = pair_logits(edges, squared_lengths(edges, parameters.points, scales), effects, lines)
-    return log_chances(predictors, cuts, edges.levels)
+    return pair_logits(edges, squared_lengths(edges, parameters.points, scales), effects, lines), cuts
